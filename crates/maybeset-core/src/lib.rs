@@ -1,0 +1,1 @@
+//! What the maybeset Bloom filters share.

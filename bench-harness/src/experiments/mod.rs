@@ -1,0 +1,8 @@
+//! The experiments that ship with the harness.
+
+use crate::experiment::Experiment;
+
+/// Every built-in experiment, in the order in which they run and are reported.
+pub fn all() -> Vec<Box<dyn Experiment>> {
+    vec![]
+}

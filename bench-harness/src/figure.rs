@@ -1,0 +1,291 @@
+//! Figures as data. Experiments say what to show, and one plotting layer decides how it looks.
+
+/// One SVG file: a grid of panels over one shared legend.
+#[derive(Clone, Debug)]
+pub struct Figure {
+    /// The file's name without `.svg`, starting with the experiment's: `throughput-by-k`.
+    pub name: String,
+    /// The title above the panels.
+    pub title: String,
+    /// What the reader needs to know, printed under the figure in the report.
+    pub caption: String,
+    /// The panels, row by row. Empty ones are left out, and so is a figure that has no others.
+    pub panels: Vec<Panel>,
+    /// Panels in a row; at most 3 fit well.
+    pub columns: usize,
+}
+
+impl Figure {
+    /// A figure with up to three panels in a row, or two by two if there are four.
+    pub fn new(
+        name: impl Into<String>,
+        title: impl Into<String>,
+        caption: impl Into<String>,
+        panels: impl IntoIterator<Item = impl Into<Panel>>,
+    ) -> Self {
+        let panels: Vec<Panel> = panels.into_iter().map(Into::into).collect();
+        let columns = if panels.len() == 4 {
+            2
+        } else {
+            panels.len().clamp(1, 3)
+        };
+        Self {
+            name: name.into(),
+            title: title.into(),
+            caption: caption.into(),
+            panels,
+            columns,
+        }
+    }
+}
+
+/// One plot of a figure.
+#[derive(Clone, Debug)]
+pub enum Panel {
+    /// Lines and points.
+    Chart(Chart),
+    /// Horizontal bars.
+    Bars(Bars),
+    /// A grid of coloured values.
+    Heat(HeatMap),
+}
+
+/// Lines and points on two axes.
+#[derive(Clone, Debug)]
+pub struct Chart {
+    /// The panel's title; may be empty.
+    pub title: String,
+    /// The horizontal axis.
+    pub x: Axis,
+    /// The vertical axis.
+    pub y: Axis,
+    /// The data.
+    pub series: Vec<Series>,
+    /// Labelled vertical lines, such as cache sizes. Those outside the data are left out.
+    pub x_marks: Vec<Mark>,
+    /// Labelled horizontal lines, such as a target. The axis stretches to show them.
+    pub y_marks: Vec<Mark>,
+    /// A low panel underneath, on the same horizontal axis, with a line at 1.
+    pub ratio: Option<(Axis, Vec<Series>)>,
+}
+
+impl Chart {
+    /// A chart with no marks and no ratio panel.
+    pub fn new(title: impl Into<String>, x: Axis, y: Axis, series: Vec<Series>) -> Self {
+        let title = title.into();
+        Self {
+            title,
+            x,
+            y,
+            series,
+            x_marks: Vec::new(),
+            y_marks: Vec::new(),
+            ratio: None,
+        }
+    }
+}
+
+/// A labelled line across a chart.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mark {
+    /// Where it crosses its axis.
+    pub at: f64,
+    /// A word or two.
+    pub label: String,
+}
+
+/// An axis. Its range comes from the data.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Axis {
+    /// The quantity and its unit: `time per key (ns)`.
+    pub label: String,
+    /// How values are spaced and written.
+    pub scale: Scale,
+}
+
+/// How an axis spaces and writes its values. Logarithmic scales leave out values of zero or less.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scale {
+    /// Evenly, over the range of the data.
+    Linear,
+    /// Evenly, from zero.
+    FromZero,
+    /// Logarithmically, with ticks at powers of ten.
+    Log,
+    /// Logarithmically, with ticks at powers of two.
+    Log2,
+    /// As `Log2`, written as KiB, MiB and GiB.
+    Bytes,
+}
+
+impl Scale {
+    /// An axis of this scale: `Scale::Log.axis("time per key (ns)")`.
+    pub fn axis(self, label: impl Into<String>) -> Axis {
+        Axis {
+            label: label.into(),
+            scale: self,
+        }
+    }
+}
+
+/// One line, or one set of points.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Series {
+    /// Whose data it is, usually a contender's name. It picks the colour and the marker, which
+    /// stay the same through the whole report, and it stands in the legend.
+    pub subject: String,
+    /// How it is drawn.
+    pub stroke: Stroke,
+    /// What this stroke means in this figure, such as `batch` or `exact model`, for the legend.
+    /// Empty if it needs no explanation.
+    pub meaning: String,
+    /// The points, in the order in which a line joins them.
+    pub points: Vec<Point>,
+}
+
+impl Series {
+    /// Markers joined by a solid line.
+    pub fn new(subject: impl Into<String>, points: impl IntoIterator<Item = Point>) -> Self {
+        let points = points.into_iter().collect();
+        Self {
+            subject: subject.into(),
+            stroke: Stroke::Joined,
+            meaning: String::new(),
+            points,
+        }
+    }
+
+    /// The same data in another stroke, with what that stroke means.
+    #[must_use]
+    pub fn drawn(self, stroke: Stroke, meaning: impl Into<String>) -> Self {
+        Self {
+            stroke,
+            meaning: meaning.into(),
+            ..self
+        }
+    }
+}
+
+/// How a series is drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stroke {
+    /// Filled markers on a solid line.
+    Joined,
+    /// Hollow markers on a dashed line.
+    JoinedDashed,
+    /// Filled markers alone.
+    Markers,
+    /// Hollow markers alone.
+    Hollow,
+    /// A solid line alone.
+    Line,
+    /// A dashed line alone.
+    Dashed,
+    /// A dotted line alone.
+    Dotted,
+}
+
+/// A value, perhaps with an interval.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Point {
+    /// The horizontal position.
+    pub x: f64,
+    /// The value.
+    pub y: f64,
+    /// The ends of its error bar.
+    pub interval: Option<(f64, f64)>,
+}
+
+impl Point {
+    /// A point with no error bar.
+    pub fn new(x: f64, y: f64) -> Self {
+        Self {
+            x,
+            y,
+            interval: None,
+        }
+    }
+
+    /// The same point with an error bar.
+    #[must_use]
+    pub fn within(self, low: f64, high: f64) -> Self {
+        Self {
+            interval: Some((low, high)),
+            ..self
+        }
+    }
+}
+
+/// Horizontal bars, one under another, each with its value written beside it.
+#[derive(Clone, Debug)]
+pub struct Bars {
+    /// The panel's title; may be empty.
+    pub title: String,
+    /// The axis of the values. On a logarithmic one, bars are drawn as points.
+    pub axis: Axis,
+    /// The bars, from the top.
+    pub bars: Vec<Bar>,
+    /// Labelled vertical lines, such as a floor or a target.
+    pub marks: Vec<Mark>,
+}
+
+/// One bar.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bar {
+    /// The text to its left.
+    pub label: String,
+    /// Whose colour it takes, as in [`Series::subject`].
+    pub subject: String,
+    /// Its length.
+    pub value: f64,
+    /// The ends of its error bar.
+    pub interval: Option<(f64, f64)>,
+}
+
+/// Positive values on a grid, coloured on a logarithmic scale that the figure's maps share.
+#[derive(Clone, Debug)]
+pub struct HeatMap {
+    /// The panel's title; may be empty.
+    pub title: String,
+    /// What the columns vary.
+    pub x_label: String,
+    /// What the rows vary.
+    pub y_label: String,
+    /// What the colour means.
+    pub value_label: String,
+    /// What an outlined cell means.
+    pub marked_label: String,
+    /// The cells. Each distinct `x` is a column, and each distinct `y` a row.
+    pub cells: Vec<HeatCell>,
+}
+
+/// One cell of a heat map.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HeatCell {
+    /// Its column.
+    pub x: f64,
+    /// Its row.
+    pub y: f64,
+    /// Its value.
+    pub value: f64,
+    /// Whether it is outlined.
+    pub marked: bool,
+}
+
+impl From<Chart> for Panel {
+    fn from(chart: Chart) -> Self {
+        Self::Chart(chart)
+    }
+}
+
+impl From<Bars> for Panel {
+    fn from(bars: Bars) -> Self {
+        Self::Bars(bars)
+    }
+}
+
+impl From<HeatMap> for Panel {
+    fn from(map: HeatMap) -> Self {
+        Self::Heat(map)
+    }
+}

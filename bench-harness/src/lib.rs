@@ -1,0 +1,9 @@
+//! Measures Bloom filters against their theory and their peers, and writes the plots and the report.
+
+pub mod experiment;
+pub mod experiments;
+pub mod figure;
+pub mod format;
+pub mod records;
+pub mod section;
+pub mod settings;

@@ -1,0 +1,3 @@
+//! The `maybeset-bench` command.
+
+fn main() {}

@@ -1,0 +1,65 @@
+//! Raw results: named CSV tables, written by a measurement and read back by its report.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// Collects an experiment's rows. They reach the disk together, when the experiment has finished.
+#[derive(Debug, Default)]
+pub struct Recorder {
+    tables: BTreeMap<String, csv::Writer<Vec<u8>>>,
+}
+
+impl Recorder {
+    /// Appends a row, a flat struct whose field names are the columns, to `<table>.csv`.
+    pub fn row(&mut self, table: &str, row: &impl Serialize) -> Result<()> {
+        let writer = self.tables.entry(table.to_owned());
+        let writer = writer.or_insert_with(|| csv::Writer::from_writer(Vec::new()));
+        writer
+            .serialize(row)
+            .with_context(|| format!("cannot record a row of {table}.csv"))
+    }
+
+    /// The finished tables.
+    pub fn finish(self) -> Result<Records> {
+        let mut records = Records::default();
+        for (table, writer) in self.tables {
+            records.tables.insert(table, writer.into_inner()?);
+        }
+        Ok(records)
+    }
+}
+
+/// The CSV tables of one experiment.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Records {
+    pub(crate) tables: BTreeMap<String, Vec<u8>>,
+}
+
+impl Records {
+    /// The rows of `<table>.csv`; none, if the measurement wrote none.
+    pub fn rows<Row: DeserializeOwned>(&self, table: &str) -> Result<Vec<Row>> {
+        let text = self.tables.get(table).map_or(&[][..], Vec::as_slice);
+        let rows: Result<_, _> = csv::Reader::from_reader(text).deserialize().collect();
+        rows.with_context(|| format!("cannot read {table}.csv"))
+    }
+}
+
+/// Groups items by a key, keeping groups and their members in order of first appearance.
+pub fn group_by<T, K: PartialEq>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<(K, Vec<T>)> {
+    let mut groups: Vec<(K, Vec<T>)> = Vec::new();
+    for item in items {
+        let key = key(&item);
+        // Rows of a group mostly come together, so the search from the end is short.
+        match groups.iter_mut().rev().find(|(other, _)| *other == key) {
+            Some((_, members)) => members.push(item),
+            None => groups.push((key, vec![item])),
+        }
+    }
+    groups
+}

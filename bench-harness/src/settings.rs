@@ -1,0 +1,99 @@
+//! The arguments of a run, as experiments see them and as the manifest keeps them.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// How much to measure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    /// A first look: under two minutes on two cores.
+    #[default]
+    Quick,
+    /// Finer sweeps and tighter intervals: under thirty minutes on two cores.
+    Paper,
+}
+
+impl Preset {
+    /// The one of two values that belongs to this preset.
+    pub fn pick<T>(self, quick: T, paper: T) -> T {
+        match self {
+            Self::Quick => quick,
+            Self::Paper => paper,
+        }
+    }
+}
+
+/// What the user asked for. An axis left at `None` takes each experiment's own default.
+///
+/// Lists are never empty. Numeric ones are ascending and hold no repeats.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// How much to measure.
+    pub preset: Preset,
+    /// The contenders to measure, by name.
+    pub variants: Option<Vec<String>>,
+    /// Hash functions.
+    pub k: Option<Vec<u32>>,
+    /// Bits of filter for each key.
+    pub bits_per_key: Option<Vec<f64>>,
+    /// Filter sizes in bits (counters, for a counting filter).
+    pub m: Option<Vec<u64>>,
+    /// Numbers of keys.
+    pub n: Option<Vec<u64>>,
+    /// Target false-positive rates.
+    pub fpr: Option<Vec<f64>>,
+    /// Keys inserted, as multiples of the capacity.
+    pub load: Option<Vec<f64>>,
+    /// Shares of lookups that are for present keys.
+    pub hit_ratio: Option<Vec<f64>>,
+    /// Numbers of threads.
+    pub threads: Option<Vec<usize>>,
+    /// Master seeds. Each is a full replicate of every cell, and reports pool them.
+    pub seeds: Vec<u64>,
+    /// A file of the user's own keys.
+    pub keys: Option<PathBuf>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            preset: Preset::Quick,
+            variants: None,
+            k: None,
+            bits_per_key: None,
+            m: None,
+            n: None,
+            fpr: None,
+            load: None,
+            hit_ratio: None,
+            threads: None,
+            seeds: vec![1],
+            keys: None,
+        }
+    }
+}
+
+impl Settings {
+    /// The values of one axis: those given, or else this preset's default.
+    ///
+    /// ```
+    /// # let settings = maybeset_bench::settings::Settings::default();
+    /// assert_eq!(settings.axis(&settings.k, &[4, 8], &[2, 4, 6, 8]), [4, 8]);
+    /// ```
+    pub fn axis<T: Clone>(&self, given: &Option<Vec<T>>, quick: &[T], paper: &[T]) -> Vec<T> {
+        given
+            .as_deref()
+            .unwrap_or(self.preset.pick(quick, paper))
+            .to_vec()
+    }
+
+    /// Whether `--variants` lets this contender run.
+    pub fn wants(&self, contender: &str) -> bool {
+        self.variants
+            .as_ref()
+            .is_none_or(|names| names.iter().any(|name| name == contender))
+    }
+}

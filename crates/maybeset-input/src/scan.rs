@@ -1,0 +1,51 @@
+//! Finds every line end in a block of bytes.
+//!
+//! Keys are short, so a search call for each line spends its time starting up and on a mispredicted
+//! exit. This compares 64 bytes at once and turns the bit mask into offsets, mostly without a branch.
+
+use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+
+/// Offsets written for each 64 bytes whether they are needed or not.
+const UNROLL: usize = 8;
+
+/// Appends to `ends` the offset just past each `terminator` in `bytes`, plus `base`.
+pub(crate) fn find_line_ends(bytes: &[u8], terminator: u8, base: u32, ends: &mut Vec<u32>) {
+    let (blocks, tail) = bytes.as_chunks::<64>();
+    dispatch!(Level::new(), simd => scan_blocks(simd, blocks, terminator, base, ends));
+    let tail_ends = (base + 64 * blocks.len() as u32 + 1..).zip(tail);
+    ends.extend(
+        tail_ends
+            .filter(|(_, byte)| **byte == terminator)
+            .map(|(end, _)| end),
+    );
+}
+
+#[inline(always)]
+fn scan_blocks<S: Simd>(
+    simd: S,
+    blocks: &[[u8; 64]],
+    terminator: u8,
+    base: u32,
+    ends: &mut Vec<u32>,
+) {
+    let mut first_end = base + 1;
+    for block in blocks {
+        let mut found = u8x64::from_slice(simd, block)
+            .simd_eq(terminator)
+            .to_bitmask();
+        let total = ends.len() + found.count_ones() as usize;
+        loop {
+            let mut offsets = [0; UNROLL];
+            for offset in &mut offsets {
+                *offset = first_end + found.trailing_zeros();
+                found &= found.wrapping_sub(1);
+            }
+            ends.extend_from_slice(&offsets);
+            if found == 0 {
+                break;
+            }
+        }
+        ends.truncate(total);
+        first_end += 64;
+    }
+}

@@ -83,6 +83,11 @@ impl Chart {
             ratio: None,
         }
     }
+
+    /// The series of the chart, then those of its ratio panel.
+    pub fn all_series(&self) -> impl Iterator<Item = &Series> {
+        self.series.iter().chain(self.ratio.iter().flat_map(|(_, series)| series))
+    }
 }
 
 /// A labelled line across a chart.

@@ -4,6 +4,7 @@ pub mod experiment;
 pub mod experiments;
 pub mod figure;
 pub mod format;
+pub mod plot;
 pub mod records;
 pub mod section;
 pub mod settings;

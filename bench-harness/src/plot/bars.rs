@@ -1,0 +1,57 @@
+//! Horizontal bars.
+
+use anyhow::Result;
+use plotters::prelude::*;
+use plotters::style::text_anchor::HPos;
+
+use super::canvas::{self, Area, INK, Text, px};
+use super::chart::{FOOT, Frame, HEAD};
+use super::palette::Palette;
+use super::ruler::Ruler;
+use crate::figure::{Bars, Scale, Stroke};
+use crate::format;
+
+const ROW_HEIGHT: f64 = 21.0;
+const LABEL_SIZE: f64 = 11.5;
+
+pub fn height(bars: &Bars) -> f64 {
+    24.0 + HEAD + ROW_HEIGHT * bars.bars.len() as f64 + FOOT
+}
+
+pub fn draw(area: &Area<'_>, bars: &Bars, palette: &Palette) -> Result<()> {
+    // A bar's length means nothing unless it starts at zero.
+    let scale = if bars.axis.scale == Scale::Linear { Scale::FromZero } else { bars.axis.scale };
+    let ends = bars.bars.iter().flat_map(|bar| {
+        let (low, high) = bar.interval.unwrap_or((bar.value, bar.value));
+        [low, bar.value, high]
+    });
+    let x = Ruler::fit(scale, ends.chain(bars.marks.iter().map(|mark| mark.at)), 5);
+    let y = Ruler::fit(Scale::Linear, [-0.2, bars.bars.len() as f64 - 0.8], 1);
+    let widths = bars.bars.iter().map(|bar| canvas::text_width(&bar.label, LABEL_SIZE));
+    let left = widths.fold(0.0, f64::max) + 16.0;
+    let frame = Frame::draw(&area.margin(0, 0, 0, px(26.0)), (x, Some(&bars.axis.label)), (y, None), left, HEAD)?;
+    frame.x_marks(&bars.marks, true)?;
+
+    for (row, bar) in bars.bars.iter().rev().enumerate() {
+        let look = palette.look(&bar.subject);
+        let spot = |value| frame.spot(value, row as f64);
+        let (start, end) = (spot(f64::MIN), spot(bar.value));
+        if frame.x.is_logarithmic() {
+            canvas::line(area, vec![start, end], look.colour, Stroke::Dotted, 0.75)?;
+            canvas::marker(area, end, look, Stroke::Markers)?;
+        } else {
+            let corners = [(start.0, start.1 - px(6.5)), (end.0, end.1 + px(6.5))];
+            area.draw(&Rectangle::new(corners, look.colour.filled()))?;
+        }
+        let mut reach = end.0;
+        if let Some((low, high)) = bar.interval {
+            canvas::error_bar(area, spot(low), spot(high), INK)?;
+            reach = reach.max(spot(high).0);
+        }
+        let text = Text::new(LABEL_SIZE);
+        text.anchored(HPos::Right).draw(area, &bar.label, (start.0 - px(6.0), start.1))?;
+        let value = if scale == Scale::Bytes { format::bytes(bar.value) } else { format::number(bar.value) };
+        text.anchored(HPos::Left).draw(area, &value, (reach + px(7.0), end.1))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,147 @@
+//! Lines and points between axes, with a ratio panel underneath.
+
+use anyhow::Result;
+use plotters::coord::cartesian::Cartesian2d;
+use plotters::prelude::*;
+use plotters::style::text_anchor::HPos;
+
+use super::canvas::{self, Area, FAINT, GRID, INK, MARKER_RADIUS, Spot, Text, px};
+use super::palette::Palette;
+use super::ruler::Ruler;
+use crate::figure::{Axis, Chart, Mark, Series, Stroke};
+
+pub const RATIO_HEIGHT: f64 = 120.0;
+/// Room under a frame for its tick labels and its axis label.
+pub const FOOT: f64 = 46.0;
+/// Room over a frame for the labels of its vertical marks.
+pub const HEAD: f64 = 14.0;
+const LEFT: f64 = 68.0;
+
+pub fn draw(area: &Area<'_>, chart: &Chart, palette: &Palette) -> Result<()> {
+    let (width, height) = area.dim_in_pixel();
+    let xs = chart.all_series().flat_map(|series| &series.points).map(|point| point.x);
+    let x = Ruler::fit(chart.x.scale, xs, (width as i32 / px(if chart.x.scale == crate::figure::Scale::Bytes { 72.0 } else { 48.0 })) as usize);
+    let y = vertical_ruler(&chart.y, &chart.series, chart.y_marks.iter().map(|mark| mark.at), 7);
+
+    let ratio_room = chart.ratio.as_ref().map_or(0, |_| px(RATIO_HEIGHT + FOOT));
+    let (upper, lower) = area.split_vertically(height as i32 - ratio_room);
+    let head = if chart.x_marks.is_empty() { 4.0 } else { HEAD };
+    let x_label = chart.ratio.is_none().then_some(&*chart.x.label);
+    let frame = Frame::draw(&upper, (x.clone(), x_label), (y, Some(&chart.y.label)), LEFT, head)?;
+    frame.x_marks(&chart.x_marks, true)?;
+    for mark in &chart.y_marks {
+        frame.y_mark(mark)?;
+    }
+    frame.series(&chart.series, palette)?;
+
+    if let Some((axis, series)) = &chart.ratio {
+        let y = vertical_ruler(axis, series, [0.99, 1.01], 5);
+        let frame = Frame::draw(&lower, (x, Some(&chart.x.label)), (y, Some(&axis.label)), LEFT, 8.0)?;
+        frame.x_marks(&chart.x_marks, false)?;
+        frame.y_mark(&Mark { at: 1.0, label: String::new() })?;
+        frame.series(series, palette)?;
+    }
+    Ok(())
+}
+
+fn vertical_ruler(axis: &Axis, series: &[Series], also: impl IntoIterator<Item = f64>, most_ticks: usize) -> Ruler {
+    let values = series.iter().flat_map(|series| &series.points).flat_map(|point| {
+        let (low, high) = point.interval.unwrap_or((point.y, point.y));
+        [low, point.y, high]
+    });
+    Ruler::fit(axis.scale, values.chain(also), most_ticks)
+}
+
+/// A pair of drawn axes, and the room between them.
+pub struct Frame<'a> {
+    /// The whole panel, so that labels may stand outside the axes.
+    pub area: Area<'a>,
+    coordinates: Cartesian2d<Ruler, Ruler>,
+    pub x: Ruler,
+    y: Ruler,
+}
+
+impl<'a> Frame<'a> {
+    /// Draws the grid and the axes. An axis without a label gets no tick labels either.
+    pub fn draw(
+        area: &Area<'a>,
+        (x, x_label): (Ruler, Option<&str>),
+        (y, y_label): (Ruler, Option<&str>),
+        left: f64,
+        head: f64,
+    ) -> Result<Self> {
+        let mut chart = ChartBuilder::on(area)
+            .margin_top(px(head))
+            .margin_right(px(18.0))
+            .margin_left(px(if y_label.is_some() { 6.0 } else { left }))
+            .margin_bottom(px(if x_label.is_some() { 8.0 } else { 2.0 }))
+            .y_label_area_size(y_label.map_or(0, |_| px(left - 6.0)))
+            .x_label_area_size(x_label.map_or(0, |_| px(FOOT - 8.0)))
+            .build_cartesian_2d(x.clone(), y.clone())?;
+        let mut mesh = chart.configure_mesh();
+        if y_label.is_none() {
+            mesh.disable_y_mesh();
+        }
+        mesh.bold_line_style(GRID.stroke_width(px(0.75) as u32))
+            .axis_style(INK.stroke_width(px(0.75) as u32))
+            .set_all_tick_mark_size(px(3.0))
+            .label_style(Text::new(11.5).style())
+            .axis_desc_style(Text::new(12.0).style())
+            .x_desc(x_label.unwrap_or_default())
+            .y_desc(y_label.unwrap_or_default())
+            .draw()?;
+        Ok(Self { area: area.clone(), coordinates: chart.as_coord_spec().clone(), x, y })
+    }
+
+    /// Where a point lies in the panel. A value beyond an axis lies at its end.
+    pub fn spot(&self, x: f64, y: f64) -> Spot {
+        let (on_page, corner) = (self.coordinates.translate(&(x, y)), self.area.get_base_pixel());
+        (on_page.0 - corner.0, on_page.1 - corner.1)
+    }
+
+    pub fn x_marks(&self, marks: &[Mark], labelled: bool) -> Result<()> {
+        for mark in marks.iter().filter(|mark| self.x.covers(mark.at)) {
+            let (bottom, top) = (self.spot(mark.at, f64::MIN), self.spot(mark.at, f64::MAX));
+            canvas::line(&self.area, vec![bottom, top], FAINT, Stroke::Dashed, 0.75)?;
+            if labelled {
+                Text::new(11.0).coloured(FAINT).draw(&self.area, &mark.label, (top.0, top.1 - px(7.0)))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn y_mark(&self, mark: &Mark) -> Result<()> {
+        let (left, right) = (self.spot(f64::MIN, mark.at), self.spot(f64::MAX, mark.at));
+        canvas::line(&self.area, vec![left, right], FAINT, Stroke::Line, 0.75)?;
+        if !mark.label.is_empty() {
+            let text = Text::new(11.0).coloured(FAINT).anchored(HPos::Left);
+            text.draw(&self.area, &mark.label, (left.0 + px(4.0), left.1 - px(7.0)))?;
+        }
+        Ok(())
+    }
+
+    /// Draws all the lines and then all the markers, so that no line hides a measurement.
+    fn series(&self, all: &[Series], palette: &Palette) -> Result<()> {
+        let shown = |series: &'_ Series| {
+            let points = series.points.iter().copied();
+            points.filter(|point| self.x.covers(point.x) && self.y.covers(point.y)).collect::<Vec<_>>()
+        };
+        for series in all {
+            let spots = shown(series).iter().map(|point| self.spot(point.x, point.y)).collect();
+            canvas::line(&self.area, spots, palette.look(&series.subject).colour, series.stroke, 1.4)?;
+        }
+        for series in all {
+            let look = palette.look(&series.subject);
+            for point in shown(series) {
+                if let Some((low, high)) = point.interval {
+                    let (low, high) = (self.spot(point.x, low), self.spot(point.x, high));
+                    if low.1 - high.1 > px(2.0 * MARKER_RADIUS) {
+                        canvas::error_bar(&self.area, low, high, look.colour)?;
+                    }
+                }
+                canvas::marker(&self.area, self.spot(point.x, point.y), look, series.stroke)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! The legend, under the panels where it can cover no data: subjects first, then strokes.
+
+use anyhow::Result;
+use plotters::style::text_anchor::HPos;
+
+use super::canvas::{self, Area, Text, px};
+use super::heat;
+use super::palette::{Look, Palette};
+use crate::figure::{Panel, Series, Stroke};
+use crate::records::group_by;
+
+const ROW_HEIGHT: f64 = 19.0;
+const TEXT_SIZE: f64 = 12.0;
+const SAMPLE_WIDTH: f64 = 26.0;
+
+#[derive(PartialEq)]
+enum Sample {
+    Stroke(Look, Stroke),
+    Outline,
+}
+
+#[derive(PartialEq)]
+struct Entry<'a> {
+    sample: Sample,
+    text: &'a str,
+}
+
+impl Entry<'_> {
+    fn width(&self) -> f64 {
+        SAMPLE_WIDTH + 5.0 + canvas::text_width(self.text, TEXT_SIZE) + 14.0
+    }
+}
+
+pub struct Legend<'a> {
+    rows: Vec<Vec<Entry<'a>>>,
+    width: f64,
+}
+
+impl<'a> Legend<'a> {
+    pub fn new(panels: &[&'a Panel], palette: &Palette, width: f64) -> Self {
+        let mut all_series: Vec<&Series> = Vec::new();
+        let mut meanings = Vec::new();
+        for panel in panels {
+            match panel {
+                Panel::Chart(chart) => all_series.extend(chart.all_series().filter(|series| !series.points.is_empty())),
+                Panel::Heat(map) => meanings.push(Entry { sample: Sample::Outline, text: &map.marked_label }),
+                Panel::Bars(_) => {}
+            }
+        }
+        meanings.extend(all_series.iter().map(|series| Entry {
+            sample: Sample::Stroke(Look::NEUTRAL, series.stroke),
+            text: &series.meaning,
+        }));
+        let subjects = group_by(all_series, |series| &*series.subject).into_iter().map(|(text, series)| {
+            Entry { sample: Sample::Stroke(palette.look(text), series[0].stroke), text }
+        });
+
+        let mut legend = Self { rows: Vec::new(), width };
+        legend.flow(subjects);
+        legend.flow(meanings);
+        legend
+    }
+
+    /// Lays out the distinct, named entries from the start of a new row.
+    fn flow(&mut self, entries: impl IntoIterator<Item = Entry<'a>>) {
+        let mut room = 0.0;
+        for entry in entries {
+            if entry.text.is_empty() || self.rows.iter().flatten().any(|other| *other == entry) {
+                continue;
+            }
+            let width = entry.width();
+            match self.rows.last_mut() {
+                Some(row) if width <= room => row.push(entry),
+                _ => {
+                    self.rows.push(vec![entry]);
+                    room = self.width - 24.0;
+                }
+            }
+            room -= width;
+        }
+    }
+
+    pub fn height(&self) -> f64 {
+        ROW_HEIGHT * self.rows.len() as f64 + 8.0
+    }
+
+    pub fn draw(&self, area: &Area<'_>) -> Result<()> {
+        for (index, row) in self.rows.iter().enumerate() {
+            let y = px(ROW_HEIGHT * (index as f64 + 0.5));
+            let mut x = (self.width - row.iter().map(Entry::width).sum::<f64>()) / 2.0 + 12.0;
+            for entry in row {
+                let (left, right) = (px(x), px(x + SAMPLE_WIDTH));
+                match entry.sample {
+                    Sample::Stroke(look, stroke) => {
+                        canvas::line(area, vec![(left, y), (right, y)], look.colour, stroke, 1.4)?;
+                        canvas::marker(area, ((left + right) / 2, y), look, stroke)?;
+                    }
+                    Sample::Outline => heat::outline(area, [(left + px(10.0), y - px(6.0)), (right, y + px(6.0))])?,
+                }
+                Text::new(TEXT_SIZE).anchored(HPos::Left).draw(area, entry.text, (right + px(5.0), y))?;
+                x += entry.width();
+            }
+        }
+        Ok(())
+    }
+}

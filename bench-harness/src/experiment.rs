@@ -3,9 +3,12 @@
 use anyhow::Result;
 use indicatif::ProgressBar;
 
+use crate::contender::Contender;
+use crate::machine::Machine;
 use crate::records::{Recorder, Records};
 use crate::section::Section;
 use crate::settings::Settings;
+use crate::workload::{KeyKind, Workload};
 
 /// One subcommand of the harness, and one section of its report.
 pub trait Experiment {
@@ -39,6 +42,37 @@ pub trait Experiment {
 pub struct Lab {
     /// The arguments of the run.
     pub settings: Settings,
+    /// Every filter that can take part, whether or not `--variants` names it.
+    pub contenders: Vec<Contender>,
+    /// The keys of `--keys`.
+    pub user_keys: Option<Workload>,
+    /// The hardware.
+    pub machine: Machine,
+}
+
+impl Lab {
+    /// Reads the user's keys, if there are any, and describes the machine.
+    pub fn new(settings: Settings, contenders: Vec<Contender>) -> Result<Self> {
+        let user_keys = settings
+            .keys
+            .as_deref()
+            .map(|path| Workload::from_file(path, 0));
+        let (user_keys, machine) = (user_keys.transpose()?, Machine::detect());
+        Ok(Self {
+            settings,
+            contenders,
+            user_keys,
+            machine,
+        })
+    }
+
+    /// The user's keys if there are any, and otherwise random integers.
+    pub fn workload(&self, seed: u64) -> Workload {
+        match &self.user_keys {
+            Some(keys) => keys.reseeded(seed),
+            None => Workload::new(KeyKind::Random, seed),
+        }
+    }
 }
 
 /// One point of a sweep, as far as the harness needs to know it beforehand.

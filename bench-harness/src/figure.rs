@@ -86,7 +86,9 @@ impl Chart {
 
     /// The series of the chart, then those of its ratio panel.
     pub fn all_series(&self) -> impl Iterator<Item = &Series> {
-        self.series.iter().chain(self.ratio.iter().flat_map(|(_, series)| series))
+        self.series
+            .iter()
+            .chain(self.ratio.iter().flat_map(|(_, series)| series))
     }
 }
 

@@ -20,16 +20,29 @@ pub fn height(bars: &Bars) -> f64 {
 
 pub fn draw(area: &Area<'_>, bars: &Bars, palette: &Palette) -> Result<()> {
     // A bar's length means nothing unless it starts at zero.
-    let scale = if bars.axis.scale == Scale::Linear { Scale::FromZero } else { bars.axis.scale };
+    let scale = if bars.axis.scale == Scale::Linear {
+        Scale::FromZero
+    } else {
+        bars.axis.scale
+    };
     let ends = bars.bars.iter().flat_map(|bar| {
         let (low, high) = bar.interval.unwrap_or((bar.value, bar.value));
         [low, bar.value, high]
     });
     let x = Ruler::fit(scale, ends.chain(bars.marks.iter().map(|mark| mark.at)), 5);
     let y = Ruler::fit(Scale::Linear, [-0.2, bars.bars.len() as f64 - 0.8], 1);
-    let widths = bars.bars.iter().map(|bar| canvas::text_width(&bar.label, LABEL_SIZE));
+    let widths = bars
+        .bars
+        .iter()
+        .map(|bar| canvas::text_width(&bar.label, LABEL_SIZE));
     let left = widths.fold(0.0, f64::max) + 16.0;
-    let frame = Frame::draw(&area.margin(0, 0, 0, px(26.0)), (x, Some(&bars.axis.label)), (y, None), left, HEAD)?;
+    let frame = Frame::draw(
+        &area.margin(0, 0, 0, px(26.0)),
+        (x, Some(&bars.axis.label)),
+        (y, None),
+        left,
+        HEAD,
+    )?;
     frame.x_marks(&bars.marks, true)?;
 
     for (row, bar) in bars.bars.iter().rev().enumerate() {
@@ -49,9 +62,15 @@ pub fn draw(area: &Area<'_>, bars: &Bars, palette: &Palette) -> Result<()> {
             reach = reach.max(spot(high).0);
         }
         let text = Text::new(LABEL_SIZE);
-        text.anchored(HPos::Right).draw(area, &bar.label, (start.0 - px(6.0), start.1))?;
-        let value = if scale == Scale::Bytes { format::bytes(bar.value) } else { format::number(bar.value) };
-        text.anchored(HPos::Left).draw(area, &value, (reach + px(7.0), end.1))?;
+        text.anchored(HPos::Right)
+            .draw(area, &bar.label, (start.0 - px(6.0), start.1))?;
+        let value = if scale == Scale::Bytes {
+            format::bytes(bar.value)
+        } else {
+            format::number(bar.value)
+        };
+        text.anchored(HPos::Left)
+            .draw(area, &value, (reach + px(7.0), end.1))?;
     }
     Ok(())
 }

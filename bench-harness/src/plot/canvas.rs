@@ -60,14 +60,22 @@ pub fn document(
 /// quote or a bracket, which plotters escapes in text, so no label can match one.
 fn tidy(svg: String) -> String {
     let swaps = [
-        (format!(r#"opacity="{DASHED}""#), r#"stroke-dasharray="24 14""#),
-        (format!(r#"opacity="{DOTTED}""#), r#"stroke-dasharray="6 10""#),
+        (
+            format!(r#"opacity="{DASHED}""#),
+            r#"stroke-dasharray="24 14""#,
+        ),
+        (
+            format!(r#"opacity="{DOTTED}""#),
+            r#"stroke-dasharray="6 10""#,
+        ),
         (r#" opacity="1""#.to_owned(), ""),
         (r#" stroke="none""#.to_owned(), ""),
         (r#" font-family="sans-serif""#.to_owned(), ""),
         ("\n</text>".to_owned(), "</text>"),
     ];
-    swaps.iter().fold(svg, |svg, (from, to)| svg.replace(from, to))
+    swaps
+        .iter()
+        .fold(svg, |svg, (from, to)| svg.replace(from, to))
 }
 
 /// A way to write text. It is centred on its spot unless told otherwise.
@@ -81,11 +89,19 @@ pub struct Text {
 
 impl Text {
     pub fn new(size: f64) -> Self {
-        Self { size, colour: INK, side: HPos::Center, weight: FontStyle::Normal }
+        Self {
+            size,
+            colour: INK,
+            side: HPos::Center,
+            weight: FontStyle::Normal,
+        }
     }
 
     pub fn bold(self) -> Self {
-        Self { weight: FontStyle::Bold, ..self }
+        Self {
+            weight: FontStyle::Bold,
+            ..self
+        }
     }
 
     pub fn coloured(self, colour: RGBColor) -> Self {
@@ -99,7 +115,8 @@ impl Text {
     pub fn style(self) -> TextStyle<'static> {
         let size = f64::from(px(self.size)) * FONT_DIVISOR;
         let font = FontDesc::new(FontFamily::SansSerif, size, self.weight);
-        font.color(&self.colour).pos(Pos::new(self.side, VPos::Center))
+        font.color(&self.colour)
+            .pos(Pos::new(self.side, VPos::Center))
     }
 
     pub fn draw(self, area: &Area<'_>, text: &str, at: Spot) -> Result<()> {
@@ -113,7 +130,13 @@ impl Text {
 }
 
 /// Draws the line of a stroke through the spots, if the stroke has one.
-pub fn line(area: &Area<'_>, spots: Vec<Spot>, colour: RGBColor, stroke: Stroke, width: f64) -> Result<()> {
+pub fn line(
+    area: &Area<'_>,
+    spots: Vec<Spot>,
+    colour: RGBColor,
+    stroke: Stroke,
+    width: f64,
+) -> Result<()> {
     let opacity = match stroke {
         Stroke::Joined | Stroke::Line => 1.0,
         Stroke::JoinedDashed | Stroke::Dashed => DASHED,
@@ -121,7 +144,10 @@ pub fn line(area: &Area<'_>, spots: Vec<Spot>, colour: RGBColor, stroke: Stroke,
         Stroke::Markers | Stroke::Hollow => return Ok(()),
     };
     if spots.len() > 1 {
-        area.draw(&PathElement::new(spots, colour.mix(opacity).stroke_width(px(width) as u32)))?;
+        area.draw(&PathElement::new(
+            spots,
+            colour.mix(opacity).stroke_width(px(width) as u32),
+        ))?;
     }
     Ok(())
 }
@@ -130,7 +156,9 @@ pub fn line(area: &Area<'_>, spots: Vec<Spot>, colour: RGBColor, stroke: Stroke,
 pub fn marker(area: &Area<'_>, at: Spot, look: Look, stroke: Stroke) -> Result<()> {
     let (radius, style) = match stroke {
         Stroke::Joined | Stroke::Markers => (MARKER_RADIUS, look.colour.filled()),
-        Stroke::JoinedDashed | Stroke::Hollow => (MARKER_RADIUS, look.colour.stroke_width(px(1.1) as u32)),
+        Stroke::JoinedDashed | Stroke::Hollow => {
+            (MARKER_RADIUS, look.colour.stroke_width(px(1.1) as u32))
+        }
         Stroke::Line | Stroke::Dashed | Stroke::Dotted => return Ok(()),
     };
     let place = |&(x, y): &(f64, f64)| (at.0 + px(x * radius), at.1 + px(y * radius));
@@ -148,7 +176,11 @@ pub fn marker(area: &Area<'_>, at: Spot, look: Look, stroke: Stroke) -> Result<(
 
 /// Draws an error bar with caps between two spots that share a row or a column.
 pub fn error_bar(area: &Area<'_>, from: Spot, to: Spot, colour: RGBColor) -> Result<()> {
-    let (dx, dy) = if from.0 == to.0 { (px(2.5), 0) } else { (0, px(2.5)) };
+    let (dx, dy) = if from.0 == to.0 {
+        (px(2.5), 0)
+    } else {
+        (0, px(2.5))
+    };
     let cap = |(x, y): Spot| [(x - dx, y - dy), (x + dx, y + dy)];
     let spots = [&cap(from)[..], &[from, to], &cap(to)].concat();
     line(area, spots, colour, Stroke::Line, 1.0)

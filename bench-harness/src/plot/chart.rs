@@ -19,15 +19,38 @@ const LEFT: f64 = 68.0;
 
 pub fn draw(area: &Area<'_>, chart: &Chart, palette: &Palette) -> Result<()> {
     let (width, height) = area.dim_in_pixel();
-    let xs = chart.all_series().flat_map(|series| &series.points).map(|point| point.x);
-    let x = Ruler::fit(chart.x.scale, xs, (width as i32 / px(if chart.x.scale == crate::figure::Scale::Bytes { 72.0 } else { 48.0 })) as usize);
-    let y = vertical_ruler(&chart.y, &chart.series, chart.y_marks.iter().map(|mark| mark.at), 7);
+    let xs = chart
+        .all_series()
+        .flat_map(|series| &series.points)
+        .map(|point| point.x);
+    let x = Ruler::fit(
+        chart.x.scale,
+        xs,
+        (width as i32
+            / px(if chart.x.scale == crate::figure::Scale::Bytes {
+                72.0
+            } else {
+                48.0
+            })) as usize,
+    );
+    let y = vertical_ruler(
+        &chart.y,
+        &chart.series,
+        chart.y_marks.iter().map(|mark| mark.at),
+        7,
+    );
 
     let ratio_room = chart.ratio.as_ref().map_or(0, |_| px(RATIO_HEIGHT + FOOT));
     let (upper, lower) = area.split_vertically(height as i32 - ratio_room);
     let head = if chart.x_marks.is_empty() { 4.0 } else { HEAD };
     let x_label = chart.ratio.is_none().then_some(&*chart.x.label);
-    let frame = Frame::draw(&upper, (x.clone(), x_label), (y, Some(&chart.y.label)), LEFT, head)?;
+    let frame = Frame::draw(
+        &upper,
+        (x.clone(), x_label),
+        (y, Some(&chart.y.label)),
+        LEFT,
+        head,
+    )?;
     frame.x_marks(&chart.x_marks, true)?;
     for mark in &chart.y_marks {
         frame.y_mark(mark)?;
@@ -36,19 +59,36 @@ pub fn draw(area: &Area<'_>, chart: &Chart, palette: &Palette) -> Result<()> {
 
     if let Some((axis, series)) = &chart.ratio {
         let y = vertical_ruler(axis, series, [0.99, 1.01], 5);
-        let frame = Frame::draw(&lower, (x, Some(&chart.x.label)), (y, Some(&axis.label)), LEFT, 8.0)?;
+        let frame = Frame::draw(
+            &lower,
+            (x, Some(&chart.x.label)),
+            (y, Some(&axis.label)),
+            LEFT,
+            8.0,
+        )?;
         frame.x_marks(&chart.x_marks, false)?;
-        frame.y_mark(&Mark { at: 1.0, label: String::new() })?;
+        frame.y_mark(&Mark {
+            at: 1.0,
+            label: String::new(),
+        })?;
         frame.series(series, palette)?;
     }
     Ok(())
 }
 
-fn vertical_ruler(axis: &Axis, series: &[Series], also: impl IntoIterator<Item = f64>, most_ticks: usize) -> Ruler {
-    let values = series.iter().flat_map(|series| &series.points).flat_map(|point| {
-        let (low, high) = point.interval.unwrap_or((point.y, point.y));
-        [low, point.y, high]
-    });
+fn vertical_ruler(
+    axis: &Axis,
+    series: &[Series],
+    also: impl IntoIterator<Item = f64>,
+    most_ticks: usize,
+) -> Ruler {
+    let values = series
+        .iter()
+        .flat_map(|series| &series.points)
+        .flat_map(|point| {
+            let (low, high) = point.interval.unwrap_or((point.y, point.y));
+            [low, point.y, high]
+        });
     Ruler::fit(axis.scale, values.chain(also), most_ticks)
 }
 
@@ -90,12 +130,20 @@ impl<'a> Frame<'a> {
             .x_desc(x_label.unwrap_or_default())
             .y_desc(y_label.unwrap_or_default())
             .draw()?;
-        Ok(Self { area: area.clone(), coordinates: chart.as_coord_spec().clone(), x, y })
+        Ok(Self {
+            area: area.clone(),
+            coordinates: chart.as_coord_spec().clone(),
+            x,
+            y,
+        })
     }
 
     /// Where a point lies in the panel. A value beyond an axis lies at its end.
     pub fn spot(&self, x: f64, y: f64) -> Spot {
-        let (on_page, corner) = (self.coordinates.translate(&(x, y)), self.area.get_base_pixel());
+        let (on_page, corner) = (
+            self.coordinates.translate(&(x, y)),
+            self.area.get_base_pixel(),
+        );
         (on_page.0 - corner.0, on_page.1 - corner.1)
     }
 
@@ -104,7 +152,11 @@ impl<'a> Frame<'a> {
             let (bottom, top) = (self.spot(mark.at, f64::MIN), self.spot(mark.at, f64::MAX));
             canvas::line(&self.area, vec![bottom, top], FAINT, Stroke::Dashed, 0.75)?;
             if labelled {
-                Text::new(11.0).coloured(FAINT).draw(&self.area, &mark.label, (top.0, top.1 - px(7.0)))?;
+                Text::new(11.0).coloured(FAINT).draw(
+                    &self.area,
+                    &mark.label,
+                    (top.0, top.1 - px(7.0)),
+                )?;
             }
         }
         Ok(())
@@ -115,7 +167,11 @@ impl<'a> Frame<'a> {
         canvas::line(&self.area, vec![left, right], FAINT, Stroke::Line, 0.75)?;
         if !mark.label.is_empty() {
             let text = Text::new(11.0).coloured(FAINT).anchored(HPos::Left);
-            text.draw(&self.area, &mark.label, (left.0 + px(4.0), left.1 - px(7.0)))?;
+            text.draw(
+                &self.area,
+                &mark.label,
+                (left.0 + px(4.0), left.1 - px(7.0)),
+            )?;
         }
         Ok(())
     }
@@ -124,11 +180,22 @@ impl<'a> Frame<'a> {
     fn series(&self, all: &[Series], palette: &Palette) -> Result<()> {
         let shown = |series: &'_ Series| {
             let points = series.points.iter().copied();
-            points.filter(|point| self.x.covers(point.x) && self.y.covers(point.y)).collect::<Vec<_>>()
+            points
+                .filter(|point| self.x.covers(point.x) && self.y.covers(point.y))
+                .collect::<Vec<_>>()
         };
         for series in all {
-            let spots = shown(series).iter().map(|point| self.spot(point.x, point.y)).collect();
-            canvas::line(&self.area, spots, palette.look(&series.subject).colour, series.stroke, 1.4)?;
+            let spots = shown(series)
+                .iter()
+                .map(|point| self.spot(point.x, point.y))
+                .collect();
+            canvas::line(
+                &self.area,
+                spots,
+                palette.look(&series.subject).colour,
+                series.stroke,
+                1.4,
+            )?;
         }
         for series in all {
             let look = palette.look(&series.subject);

@@ -38,29 +38,49 @@ pub fn draw(area: &Area<'_>, map: &HeatMap, panels: &[&Panel]) -> Result<()> {
     let (width, height) = area.dim_in_pixel();
     let (left, right) = (px(LEFT), width as i32 - px(COLOUR_BAR_ROOM));
     let (top, bottom) = (px(4.0), height as i32 - px(FOOT));
-    let x_at = |column: f64| left + (f64::from(right - left) * column / columns.len() as f64) as i32;
+    let x_at =
+        |column: f64| left + (f64::from(right - left) * column / columns.len() as f64) as i32;
     let y_at = |row: f64| bottom - (f64::from(bottom - top) * row / rows.len() as f64) as i32;
     let corners = |cell: &HeatCell| {
         let column = columns.partition_point(|&x| x < cell.x) as f64;
         let row = rows.partition_point(|&y| y < cell.y) as f64;
-        [(x_at(column), y_at(row + 1.0)), (x_at(column + 1.0), y_at(row))]
+        [
+            (x_at(column), y_at(row + 1.0)),
+            (x_at(column + 1.0), y_at(row)),
+        ]
     };
 
     for cell in &map.cells {
-        area.draw(&Rectangle::new(corners(cell), colour(scale.share(cell.value)).filled()))?;
+        area.draw(&Rectangle::new(
+            corners(cell),
+            colour(scale.share(cell.value)).filled(),
+        ))?;
     }
     for cell in map.cells.iter().filter(|cell| cell.marked) {
-        area.draw(&Rectangle::new(corners(cell), WHITE.stroke_width(px(3.5) as u32)))?;
+        area.draw(&Rectangle::new(
+            corners(cell),
+            WHITE.stroke_width(px(3.5) as u32),
+        ))?;
         outline(area, corners(cell))?;
     }
 
     let ticks = Text::new(11.5);
-    for (column, &x) in columns.iter().enumerate().step_by(columns.len().div_ceil(16)) {
-        ticks.draw(area, &format::short(x), (x_at(column as f64 + 0.5), bottom + px(12.0)))?;
+    for (column, &x) in columns
+        .iter()
+        .enumerate()
+        .step_by(columns.len().div_ceil(16))
+    {
+        ticks.draw(
+            area,
+            &format::short(x),
+            (x_at(column as f64 + 0.5), bottom + px(12.0)),
+        )?;
     }
     for (row, &y) in rows.iter().enumerate().step_by(rows.len().div_ceil(24)) {
         let at = (left - px(6.0), y_at(row as f64 + 0.5));
-        ticks.anchored(HPos::Right).draw(area, &format::short(y), at)?;
+        ticks
+            .anchored(HPos::Right)
+            .draw(area, &format::short(y), at)?;
     }
     let (label, middle) = (Text::new(12.0), (top + bottom) / 2);
     label.draw(area, &map.x_label, ((left + right) / 2, bottom + px(31.0)))?;
@@ -76,14 +96,23 @@ pub fn draw(area: &Area<'_>, map: &HeatMap, panels: &[&Panel]) -> Result<()> {
     }
     for tick in scale.ticks() {
         let at = (bar_right + px(4.0), level(scale.share(tick)));
-        ticks.anchored(HPos::Left).draw(area, &scale.label(tick), at)?;
+        ticks
+            .anchored(HPos::Left)
+            .draw(area, &scale.label(tick), at)?;
     }
     label.draw_upwards(area, &map.value_label, (right + px(74.0), middle))
 }
 
 /// Outlines a marked cell, or the legend's sample of one.
 pub fn outline(area: &Area<'_>, [(left, top), (right, bottom)]: [canvas::Spot; 2]) -> Result<()> {
-    let path = vec![(left, top), (right, top), (right, bottom), (left, bottom), (left, top), (right, top)];
+    let path = vec![
+        (left, top),
+        (right, top),
+        (right, bottom),
+        (left, bottom),
+        (left, top),
+        (right, top),
+    ];
     canvas::line(area, path, OUTLINE, Stroke::Line, 1.75)
 }
 

@@ -42,8 +42,15 @@ impl<'a> Legend<'a> {
         let mut meanings = Vec::new();
         for panel in panels {
             match panel {
-                Panel::Chart(chart) => all_series.extend(chart.all_series().filter(|series| !series.points.is_empty())),
-                Panel::Heat(map) => meanings.push(Entry { sample: Sample::Outline, text: &map.marked_label }),
+                Panel::Chart(chart) => all_series.extend(
+                    chart
+                        .all_series()
+                        .filter(|series| !series.points.is_empty()),
+                ),
+                Panel::Heat(map) => meanings.push(Entry {
+                    sample: Sample::Outline,
+                    text: &map.marked_label,
+                }),
                 Panel::Bars(_) => {}
             }
         }
@@ -51,11 +58,17 @@ impl<'a> Legend<'a> {
             sample: Sample::Stroke(Look::NEUTRAL, series.stroke),
             text: &series.meaning,
         }));
-        let subjects = group_by(all_series, |series| &*series.subject).into_iter().map(|(text, series)| {
-            Entry { sample: Sample::Stroke(palette.look(text), series[0].stroke), text }
-        });
+        let subjects = group_by(all_series, |series| &*series.subject)
+            .into_iter()
+            .map(|(text, series)| Entry {
+                sample: Sample::Stroke(palette.look(text), series[0].stroke),
+                text,
+            });
 
-        let mut legend = Self { rows: Vec::new(), width };
+        let mut legend = Self {
+            rows: Vec::new(),
+            width,
+        };
         legend.flow(subjects);
         legend.flow(meanings);
         legend
@@ -95,9 +108,15 @@ impl<'a> Legend<'a> {
                         canvas::line(area, vec![(left, y), (right, y)], look.colour, stroke, 1.4)?;
                         canvas::marker(area, ((left + right) / 2, y), look, stroke)?;
                     }
-                    Sample::Outline => heat::outline(area, [(left + px(10.0), y - px(6.0)), (right, y + px(6.0))])?,
+                    Sample::Outline => {
+                        heat::outline(area, [(left + px(10.0), y - px(6.0)), (right, y + px(6.0))])?
+                    }
                 }
-                Text::new(TEXT_SIZE).anchored(HPos::Left).draw(area, entry.text, (right + px(5.0), y))?;
+                Text::new(TEXT_SIZE).anchored(HPos::Left).draw(
+                    area,
+                    entry.text,
+                    (right + px(5.0), y),
+                )?;
                 x += entry.width();
             }
         }

@@ -19,7 +19,11 @@ const TITLE_HEIGHT: f64 = 34.0;
 
 /// The figure as an SVG document, or `None` if it has no data.
 pub fn draw(figure: &Figure, palette: &Palette) -> Result<Option<String>> {
-    let panels: Vec<&Panel> = figure.panels.iter().filter(|panel| has_data(panel)).collect();
+    let panels: Vec<&Panel> = figure
+        .panels
+        .iter()
+        .filter(|panel| has_data(panel))
+        .collect();
     if panels.is_empty() {
         return Ok(None);
     }
@@ -30,23 +34,34 @@ pub fn draw(figure: &Figure, palette: &Palette) -> Result<Option<String>> {
         2 => 960.0,
         _ => 360.0 * columns as f64,
     };
-    let panel_height = panels.iter().map(|panel| height(panel, columns)).fold(0.0, f64::max);
+    let panel_height = panels
+        .iter()
+        .map(|panel| height(panel, columns))
+        .fold(0.0, f64::max);
     let grid_height = panel_height * rows as f64;
     let legend = Legend::new(&panels, palette, width);
 
-    let svg = canvas::document(width, TITLE_HEIGHT + grid_height + legend.height(), |page| {
-        let (title, rest) = page.split_vertically(px(TITLE_HEIGHT));
-        let (grid, footer) = rest.split_vertically(px(grid_height));
-        Text::new(15.0).bold().draw(&title, &figure.title, (px(width / 2.0), px(19.0)))?;
-        for (panel, area) in panels.iter().zip(grid.split_evenly((rows, columns))) {
-            match panel {
-                Panel::Chart(chart) => chart::draw(&titled(&area, &chart.title)?, chart, palette)?,
-                Panel::Bars(bars) => bars::draw(&titled(&area, &bars.title)?, bars, palette)?,
-                Panel::Heat(map) => heat::draw(&titled(&area, &map.title)?, map, &panels)?,
+    let svg = canvas::document(
+        width,
+        TITLE_HEIGHT + grid_height + legend.height(),
+        |page| {
+            let (title, rest) = page.split_vertically(px(TITLE_HEIGHT));
+            let (grid, footer) = rest.split_vertically(px(grid_height));
+            Text::new(15.0)
+                .bold()
+                .draw(&title, &figure.title, (px(width / 2.0), px(19.0)))?;
+            for (panel, area) in panels.iter().zip(grid.split_evenly((rows, columns))) {
+                match panel {
+                    Panel::Chart(chart) => {
+                        chart::draw(&titled(&area, &chart.title)?, chart, palette)?
+                    }
+                    Panel::Bars(bars) => bars::draw(&titled(&area, &bars.title)?, bars, palette)?,
+                    Panel::Heat(map) => heat::draw(&titled(&area, &map.title)?, map, &panels)?,
+                }
             }
-        }
-        legend.draw(&footer)
-    })?;
+            legend.draw(&footer)
+        },
+    )?;
     Ok(Some(svg))
 }
 
@@ -86,7 +101,10 @@ mod tests {
     use crate::figure::{Chart, Point, Scale, Series};
 
     fn svg(subject: &str, scale: Scale, values: &[f64]) -> Option<String> {
-        let series = Series::new(subject, values.iter().map(|&v| Point::new(v, v).within(0.0, v)));
+        let series = Series::new(
+            subject,
+            values.iter().map(|&v| Point::new(v, v).within(0.0, v)),
+        );
         let chart = Chart::new("", scale.axis("x"), scale.axis("y"), vec![series]);
         let figure = Figure::new("test", "title", "", [chart]);
         draw(&figure, &Palette::new([&figure])).unwrap()
@@ -94,8 +112,19 @@ mod tests {
 
     #[test]
     fn awkward_values_draw_on_every_scale() {
-        for scale in [Scale::Linear, Scale::FromZero, Scale::Log, Scale::Log2, Scale::Bytes] {
-            for values in [&[0.0][..], &[5.0], &[1e-300, 1e300], &[f64::NAN, f64::INFINITY, -1.0]] {
+        for scale in [
+            Scale::Linear,
+            Scale::FromZero,
+            Scale::Log,
+            Scale::Log2,
+            Scale::Bytes,
+        ] {
+            for values in [
+                &[0.0][..],
+                &[5.0],
+                &[1e-300, 1e300],
+                &[f64::NAN, f64::INFINITY, -1.0],
+            ] {
                 let svg = svg("classic", scale, values).unwrap();
                 assert!(svg.ends_with("</svg>\n") && !svg.contains("NaN") && svg.len() < 20_000);
             }

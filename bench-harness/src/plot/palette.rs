@@ -31,9 +31,12 @@ const OURS: [(&str, Look); 6] = [
 
 /// Everyone else shares these: Paul Tol's muted colours, which are also colour-blind safe.
 const COLOURS: [u32; 10] = [
-    0x332288, 0xcc6677, 0x117733, 0x999933, 0x882255, 0x44aa99, 0xaa4499, 0x777777, 0x88ccee, 0x000000,
+    0x332288, 0xcc6677, 0x117733, 0x999933, 0x882255, 0x44aa99, 0xaa4499, 0x777777, 0x88ccee,
+    0x000000,
 ];
-const MARKERS: [Corners; 9] = [LEFT, HOURGLASS, RIGHT, BOW, SQUARE, CIRCLE, DOWN, DIAMOND, UP];
+const MARKERS: [Corners; 9] = [
+    LEFT, HOURGLASS, RIGHT, BOW, SQUARE, CIRCLE, DOWN, DIAMOND, UP,
+];
 
 /// How one subject is drawn.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,11 +48,17 @@ pub(super) struct Look {
 
 impl Look {
     /// For data that is nobody's, and for explaining strokes.
-    pub const NEUTRAL: Self = Self { colour: INK, corners: CIRCLE };
+    pub const NEUTRAL: Self = Self {
+        colour: INK,
+        corners: CIRCLE,
+    };
 
     const fn new(rgb: u32, corners: Corners) -> Self {
         let [_, red, green, blue] = rgb.to_be_bytes();
-        Self { colour: RGBColor(red, green, blue), corners }
+        Self {
+            colour: RGBColor(red, green, blue),
+            corners,
+        }
     }
 }
 
@@ -62,22 +71,37 @@ pub struct Palette {
 impl Palette {
     /// Gives each subject the colour and the marker least used by those it shares a figure with.
     pub fn new<'a>(figures: impl IntoIterator<Item = &'a Figure>) -> Self {
-        let casts: Vec<Vec<&str>> =
-            figures.into_iter().map(|figure| subjects(&figure.panels)).collect();
-        let mut looks: BTreeMap<String, Look> =
-            OURS.iter().map(|&(name, look)| (name.to_owned(), look)).collect();
+        let casts: Vec<Vec<&str>> = figures
+            .into_iter()
+            .map(|figure| subjects(&figure.panels))
+            .collect();
+        let mut looks: BTreeMap<String, Look> = OURS
+            .iter()
+            .map(|&(name, look)| (name.to_owned(), look))
+            .collect();
         for &subject in casts.iter().flatten() {
             if looks.contains_key(subject) {
                 continue;
             }
-            let company = casts.iter().filter(|cast| cast.contains(&subject)).flatten();
+            let company = casts
+                .iter()
+                .filter(|cast| cast.contains(&subject))
+                .flatten();
             let taken: Vec<&Look> = company.filter_map(|&other| looks.get(other)).collect();
-            let choices = COLOURS.iter().flat_map(|&rgb| MARKERS.map(|marker| Look::new(rgb, marker)));
+            let choices = COLOURS
+                .iter()
+                .flat_map(|&rgb| MARKERS.map(|marker| Look::new(rgb, marker)));
             let clashes = |look: &Look| {
                 (
-                    taken.iter().filter(|other| other.colour == look.colour).count(),
+                    taken
+                        .iter()
+                        .filter(|other| other.colour == look.colour)
+                        .count(),
                     looks.values().filter(|&other| other == look).count(),
-                    taken.iter().filter(|other| other.corners == look.corners).count(),
+                    taken
+                        .iter()
+                        .filter(|other| other.corners == look.corners)
+                        .count(),
                 )
             };
             let look = choices.min_by_key(clashes).unwrap_or(Look::NEUTRAL);

@@ -23,7 +23,13 @@ pub struct Ruler {
 
 impl Ruler {
     pub fn fit(scale: Scale, values: impl IntoIterator<Item = f64>, most_ticks: usize) -> Self {
-        let mut ruler = Self { scale, low: f64::MAX, high: f64::MIN, most_ticks, whole: true };
+        let mut ruler = Self {
+            scale,
+            low: f64::MAX,
+            high: f64::MIN,
+            most_ticks,
+            whole: true,
+        };
         for value in values.into_iter().filter(|&value| shows(scale, value)) {
             ruler.low = ruler.low.min(ruler.spaced(value));
             ruler.high = ruler.high.max(ruler.spaced(value));
@@ -37,7 +43,11 @@ impl Ruler {
             ruler.low = 0.0;
         }
         let span = ruler.high - ruler.low;
-        let padding = if span > 1e-9 * ruler.high.abs() { span * PADDING } else { 1_f64.max(ruler.high.abs() * PADDING) };
+        let padding = if span > 1e-9 * ruler.high.abs() {
+            span * PADDING
+        } else {
+            1_f64.max(ruler.high.abs() * PADDING)
+        };
         ruler.high += padding;
         if !from_zero {
             ruler.low -= padding;
@@ -57,15 +67,27 @@ impl Ruler {
     /// How far along the axis a value lies, held between 0 and 1.
     pub fn share(&self, value: f64) -> f64 {
         let share = (self.spaced(value) - self.low) / (self.high - self.low);
-        if share.is_nan() { 0.0 } else { share.clamp(0.0, 1.0) }
+        if share.is_nan() {
+            0.0
+        } else {
+            share.clamp(0.0, 1.0)
+        }
     }
 
     fn spaced(&self, value: f64) -> f64 {
-        if self.is_logarithmic() { value.log2() } else { value }
+        if self.is_logarithmic() {
+            value.log2()
+        } else {
+            value
+        }
     }
 
     fn ends(&self) -> (f64, f64) {
-        if self.is_logarithmic() { (self.low.exp2(), self.high.exp2()) } else { (self.low, self.high) }
+        if self.is_logarithmic() {
+            (self.low.exp2(), self.high.exp2())
+        } else {
+            (self.low, self.high)
+        }
     }
 
     pub fn ticks(&self) -> Vec<f64> {
@@ -78,7 +100,11 @@ impl Ruler {
                 .find(|ticks| ticks.len() <= self.most_ticks && self.high - self.low < 10.0)
                 .unwrap_or_else(|| self.powers(10.0, &[1.0])),
         };
-        if ticks.len() < 2 { self.even_ticks() } else { ticks }
+        if ticks.len() < 2 {
+            self.even_ticks()
+        } else {
+            ticks
+        }
     }
 
     /// The multiples of every so-manyth power of `base` that lie on the axis.
@@ -87,7 +113,11 @@ impl Ruler {
         let stride = ((last - first) / self.most_ticks as f64).ceil().max(1.0) as i32;
         (first.floor() as i32..=last.ceil() as i32)
             .filter(|exponent| exponent % stride == 0)
-            .flat_map(|exponent| multiples.iter().map(move |times| times * base.powi(exponent)))
+            .flat_map(|exponent| {
+                multiples
+                    .iter()
+                    .map(move |times| times * base.powi(exponent))
+            })
             .filter(|&tick| self.covers(tick))
             .collect()
     }
@@ -96,7 +126,10 @@ impl Ruler {
         let (low, high) = self.ends();
         let least = ((high - low) / self.most_ticks as f64).max(if self.whole { 1.0 } else { 0.0 });
         let decade = 10_f64.powf(least.log10().floor());
-        let step = [1.0, 2.0, 5.0].map(|times| times * decade).into_iter().find(|&step| step >= least);
+        let step = [1.0, 2.0, 5.0]
+            .map(|times| times * decade)
+            .into_iter()
+            .find(|&step| step >= least);
         let step = step.unwrap_or(10.0 * decade);
         let first = (low / step).ceil();
         // Adding zero turns a negative zero, which would print its sign, into a plain one.
@@ -132,8 +165,18 @@ fn shows(scale: Scale, value: f64) -> bool {
 
 fn power(base: u32, exponent: f64) -> String {
     const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
-    let raise = |sign: char| sign.to_digit(10).map_or('⁻', |digit| RAISED[digit as usize]);
-    format!("{base}{}", (exponent as i32).to_string().chars().map(raise).collect::<String>())
+    let raise = |sign: char| {
+        sign.to_digit(10)
+            .map_or('⁻', |digit| RAISED[digit as usize])
+    };
+    format!(
+        "{base}{}",
+        (exponent as i32)
+            .to_string()
+            .chars()
+            .map(raise)
+            .collect::<String>()
+    )
 }
 
 impl Ranged for Ruler {
@@ -145,7 +188,11 @@ impl Ranged for Ruler {
     }
 
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        if hint.weight().allow_light_points() { Vec::new() } else { self.ticks() }
+        if hint.weight().allow_light_points() {
+            Vec::new()
+        } else {
+            self.ticks()
+        }
     }
 
     fn range(&self) -> Range<f64> {
@@ -166,7 +213,12 @@ mod tests {
 
     fn labels(scale: Scale, low: f64, high: f64) -> String {
         let ruler = Ruler::fit(scale, [low, high], 6);
-        ruler.ticks().iter().map(|&tick| ruler.label(tick)).collect::<Vec<_>>().join(" ")
+        ruler
+            .ticks()
+            .iter()
+            .map(|&tick| ruler.label(tick))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[test]
@@ -176,6 +228,9 @@ mod tests {
         assert_eq!(labels(Scale::Log, 1.0, 20.0), "1 2 5 10 20");
         assert_eq!(labels(Scale::Log, 1e-5, 1e-1), "10⁻⁵ 10⁻⁴ 10⁻³ 10⁻² 10⁻¹");
         assert_eq!(labels(Scale::Log2, 64.0, 1_048_576.0), "2⁶ 2⁹ 2¹² 2¹⁵ 2¹⁸");
-        assert_eq!(labels(Scale::Bytes, 512.0, 4096.0), "512 B 1 KiB 2 KiB 4 KiB");
+        assert_eq!(
+            labels(Scale::Bytes, 512.0, 4096.0),
+            "512 B 1 KiB 2 KiB 4 KiB"
+        );
     }
 }

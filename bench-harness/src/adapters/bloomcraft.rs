@@ -1,0 +1,127 @@
+//! bloomcraft's standard, blocked, counting and scalable filters, with foldhash.
+//!
+//! Its own hashers copy or allocate for every key, and its scalable filter hashes a key again at
+//! each stage. So keys are hashed once here, and its hasher only spreads that hash over two words.
+
+use std::hash::{BuildHasher, Hash};
+
+use bloomcraft::core::BloomFilter as _;
+use bloomcraft::filters::{
+    CountingBloomFilter, RegisterBlockedBloomFilter, ScalableBloomFilter, StandardBloomFilter,
+};
+use bloomcraft::hash::BloomHasher;
+use foldhash::fast::FixedState;
+
+use crate::contender::{Candidate, Contender, Family, Key, Spec};
+
+pub(super) fn contenders() -> Vec<Contender> {
+    vec![
+        Contender::new("bloomcraft", Family::Classic, |spec| {
+            Hashed::new(spec, |keys, fpr| {
+                Ok(StandardBloomFilter::with_hasher(keys, fpr, Spread)?)
+            })
+        }),
+        Contender::new("bloomcraft-blocked", Family::Blocked, |spec| {
+            Hashed::new(spec, |keys, fpr| {
+                Ok(RegisterBlockedBloomFilter::with_hasher(keys, fpr, Spread)?)
+            })
+        }),
+        Contender::new("bloomcraft-counting", Family::Counting, |spec| {
+            Hashed::new(spec, |keys, fpr| {
+                Ok(CountingBloomFilter::with_hasher(keys, fpr, Spread))
+            })
+        })
+        .removes(),
+        Contender::new("bloomcraft-scalable", Family::Scalable, |spec| {
+            Hashed::new(spec, |keys, fpr| {
+                Ok(ScalableBloomFilter::with_hasher(keys, fpr, Spread)?)
+            })
+        }),
+    ]
+}
+
+#[derive(Clone, Copy, Default)]
+struct Spread;
+
+impl Spread {
+    #[inline]
+    fn pair(hash: u64) -> (u64, u64) {
+        (
+            hash,
+            hash.rotate_left(32)
+                .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+                .rotate_left(32),
+        )
+    }
+}
+
+impl BloomHasher for Spread {
+    #[inline]
+    fn hash_bytes(&self, bytes: &[u8]) -> u64 {
+        u64::from_ne_bytes(bytes.try_into().expect("every item is a u64"))
+    }
+
+    #[inline]
+    fn hash_bytes_pair(&self, bytes: &[u8]) -> (u64, u64) {
+        Self::pair(self.hash_bytes(bytes))
+    }
+
+    #[inline]
+    fn hash_item<T: Hash>(&self, item: &T) -> (u64, u64) {
+        Self::pair(FixedState::default().hash_one(item))
+    }
+
+    fn name(&self) -> &'static str {
+        "spread"
+    }
+}
+
+struct Hashed<F> {
+    filter: F,
+    hasher: FixedState,
+}
+
+impl<F> Hashed<F> {
+    fn new(spec: &Spec, build: fn(usize, f64) -> anyhow::Result<F>) -> anyhow::Result<Self> {
+        let filter = build(spec.capacity.try_into()?, spec.fpr()?)?;
+        Ok(Self {
+            filter,
+            hasher: super::foldhash(spec.seed),
+        })
+    }
+}
+
+/// The four types share method names, but their fastest calls belong to no common trait.
+macro_rules! candidate {
+    ($filter:ident, $bytes:expr $(, $remove:ident)?) => {
+        impl Candidate for Hashed<$filter<u64, Spread>> {
+            #[inline]
+            fn insert<K: Key>(&mut self, key: K) {
+                $filter::insert(&mut self.filter, &key.hash_with(&self.hasher));
+            }
+
+            #[inline]
+            fn contains<K: Key>(&self, key: K) -> bool {
+                self.filter.contains(&key.hash_with(&self.hasher))
+            }
+
+            $(fn remove<K: Key>(&mut self, key: K) {
+                self.filter.$remove(&key.hash_with(&self.hasher));
+            })?
+
+            fn clear(&mut self) {
+                $filter::clear(&mut self.filter);
+            }
+
+            fn size_in_bytes(&self) -> usize {
+                let bytes: fn(&$filter<u64, Spread>) -> usize = $bytes;
+                bytes(&self.filter)
+            }
+        }
+    };
+}
+
+candidate!(StandardBloomFilter, |filter| filter.memory_usage());
+candidate!(RegisterBlockedBloomFilter, |filter| filter.bit_count() / 8);
+candidate!(CountingBloomFilter, |filter| filter.memory_usage(), delete);
+candidate!(ScalableBloomFilter, |filter| filter.memory_usage());

@@ -1,0 +1,123 @@
+//! Boost.Bloom, through the shim in `boost.cpp`.
+#![allow(unsafe_code)]
+
+use std::ffi::c_void;
+use std::ptr::NonNull;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::contender::{Call, Contender, Family, Instance, Keys, Origin, Spec};
+
+type Handle = NonNull<c_void>;
+
+unsafe extern "C" {
+    safe fn boost_bloom_new(blocked: bool, capacity: usize, fpr: f64) -> Option<Handle>;
+    fn boost_bloom_free(filter: Handle);
+    fn boost_bloom_clear(filter: Handle);
+    fn boost_bloom_bits(filter: Handle) -> usize;
+    fn boost_bloom_insert(
+        filter: Handle,
+        keys: *const c_void,
+        count: usize,
+        are_bytes: bool,
+        bulk: bool,
+    );
+    fn boost_bloom_lookup(
+        filter: Handle,
+        keys: *const c_void,
+        count: usize,
+        are_bytes: bool,
+        bulk: bool,
+        answers: *mut bool,
+    );
+}
+
+pub(super) fn contenders() -> Vec<Contender> {
+    let contender = |name, family| {
+        Contender::of_instances(name, family, move |spec| {
+            Ok(Box::new(Boost::new(family, spec)?))
+        })
+        .batches()
+        .origin(Origin::Boost)
+    };
+    vec![
+        contender("boost-blocked", Family::Blocked),
+        contender("boost-classic", Family::Classic),
+    ]
+}
+
+/// Owns a live filter from `boost_bloom_new`.
+struct Boost(Handle);
+
+// SAFETY: the filter is plain heap memory that only this value refers to.
+unsafe impl Send for Boost {}
+
+impl Boost {
+    fn new(family: Family, spec: &Spec) -> Result<Self> {
+        // The shim reads byte-string keys in place, since converting them would be timed as Boost's.
+        let probe: &[u8] = b"key";
+        // SAFETY: a slice reference is two initialised words, in an order that is checked here.
+        let words: [usize; 2] = unsafe { std::mem::transmute(probe) };
+        ensure!(
+            words == [probe.as_ptr().addr(), probe.len()],
+            "this compiler does not lay out a slice as pointer, length"
+        );
+        let handle = boost_bloom_new(
+            family == Family::Blocked,
+            spec.capacity.try_into()?,
+            spec.fpr()?,
+        );
+        handle.map(Self).context("Boost could not allocate it")
+    }
+}
+
+fn address(keys: Keys<'_>) -> (*const c_void, bool) {
+    match keys {
+        Keys::Integers(keys) => (keys.as_ptr().cast(), false),
+        Keys::Bytes(keys) => (keys.as_ptr().cast(), true),
+    }
+}
+
+impl Instance for Boost {
+    fn insert(&mut self, call: Call, keys: Keys<'_>) {
+        let (first, are_bytes) = address(keys);
+        // SAFETY: the filter is live, and the shim reads `keys.len()` keys of the stated type.
+        unsafe { boost_bloom_insert(self.0, first, keys.len(), are_bytes, call != Call::Single) }
+    }
+
+    fn lookup(&self, call: Call, keys: Keys<'_>, answers: &mut [bool]) {
+        assert_eq!(keys.len(), answers.len(), "one answer for each key");
+        assert_ne!(call, Call::Chain, "the shim has no chained lookups");
+        let (first, are_bytes) = address(keys);
+        // SAFETY: as for `insert`, and the shim writes one `bool` for each key.
+        unsafe {
+            boost_bloom_lookup(
+                self.0,
+                first,
+                keys.len(),
+                are_bytes,
+                call != Call::Single,
+                answers.as_mut_ptr(),
+            )
+        }
+    }
+
+    fn remove(&mut self, _: Call, _: Keys<'_>) {}
+
+    fn clear(&mut self) {
+        // SAFETY: the filter is live.
+        unsafe { boost_bloom_clear(self.0) }
+    }
+
+    fn size_in_bytes(&self) -> usize {
+        // SAFETY: the filter is live.
+        unsafe { boost_bloom_bits(self.0) / 8 }
+    }
+}
+
+impl Drop for Boost {
+    fn drop(&mut self) {
+        // SAFETY: the filter is live, and is never used again.
+        unsafe { boost_bloom_free(self.0) }
+    }
+}

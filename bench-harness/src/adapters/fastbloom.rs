@@ -1,0 +1,53 @@
+//! fastbloom, a classic filter, with foldhash.
+
+use fastbloom::BloomFilter;
+use foldhash::fast::FixedState;
+
+use crate::contender::{Candidate, Contender, Family, Key, Sizing};
+
+struct Fastbloom {
+    filter: BloomFilter,
+    hasher: FixedState,
+}
+
+pub(super) fn contender() -> Contender {
+    Contender::new("fastbloom", Family::Classic, |spec| {
+        let filter = match spec.sizing {
+            Sizing::Rate(fpr) => {
+                BloomFilter::with_false_pos(fpr).expected_items(spec.capacity.try_into()?)
+            }
+            Sizing::Shape { bits, hashes } => {
+                BloomFilter::with_num_bits(bits.try_into()?).hashes(hashes)
+            }
+        };
+        Ok(Fastbloom {
+            filter,
+            hasher: super::foldhash(spec.seed),
+        })
+    })
+    .shaped(1..=64)
+}
+
+impl Candidate for Fastbloom {
+    #[inline]
+    fn insert<K: Key>(&mut self, key: K) {
+        self.filter.insert_hash(key.hash_with(&self.hasher));
+    }
+
+    #[inline]
+    fn contains<K: Key>(&self, key: K) -> bool {
+        self.filter.contains_hash(key.hash_with(&self.hasher))
+    }
+
+    fn clear(&mut self) {
+        self.filter.clear();
+    }
+
+    fn size_in_bytes(&self) -> usize {
+        self.filter.num_bits() / 8
+    }
+
+    fn shape(&self) -> Option<(u64, u32)> {
+        Some((self.filter.num_bits() as u64, self.filter.num_hashes()))
+    }
+}

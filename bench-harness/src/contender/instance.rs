@@ -1,0 +1,180 @@
+//! The per-key loops, compiled once for each candidate behind an object-safe trait.
+
+use std::fmt;
+use std::hint::black_box;
+
+use super::{Candidate, Key, Keys};
+use crate::either_keys;
+
+/// The interface through which keys reach a filter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Call {
+    /// Single lookups, each of which waits for the answer before it: latency.
+    Chain,
+    /// A loop of independent single calls.
+    Single,
+    /// One batch call for the whole slice.
+    Batch,
+    /// Batch calls of this many keys each.
+    BatchesOf(u16),
+    /// The batch call that takes an iterator.
+    Iterator,
+    /// The batch call, through a trait object.
+    Dyn,
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Chain => f.pad("chain"),
+            Self::Single => f.pad("single"),
+            Self::Batch => f.pad("batch"),
+            Self::BatchesOf(keys) => f.pad(&format!("batch-{keys}")),
+            Self::Iterator => f.pad("iterator"),
+            Self::Dyn => f.pad("dyn"),
+        }
+    }
+}
+
+impl Call {
+    /// How many of `available` keys one batch call takes.
+    pub fn batch_len(self, available: usize) -> usize {
+        match self {
+            Self::BatchesOf(keys) => usize::from(keys).max(1),
+            _ => available.max(1),
+        }
+    }
+}
+
+/// A built filter as experiments see it. Every [`Candidate`] is one.
+pub trait Instance: Send {
+    /// Adds the keys.
+    fn insert(&mut self, call: Call, keys: Keys<'_>);
+    /// Writes one answer for each key.
+    fn lookup(&self, call: Call, keys: Keys<'_>, answers: &mut [bool]);
+    /// Removes keys that were added.
+    fn remove(&mut self, call: Call, keys: Keys<'_>);
+    /// See [`Candidate::clear`].
+    fn clear(&mut self);
+    /// See [`Candidate::size_in_bytes`].
+    fn size_in_bytes(&self) -> usize;
+    /// See [`Candidate::seal`].
+    fn seal(&mut self) {}
+    /// See [`Candidate::shape`].
+    fn shape(&self) -> Option<(u64, u32)> {
+        None
+    }
+    /// See [`Candidate::exact_fpr`].
+    fn exact_fpr(&self, _keys: u64) -> Option<f64> {
+        None
+    }
+    /// See [`Candidate::textbook_fpr`].
+    fn textbook_fpr(&self, _keys: u64) -> Option<f64> {
+        None
+    }
+    /// See [`Candidate::current_fpr`].
+    fn current_fpr(&self) -> Option<f64> {
+        None
+    }
+
+    /// How many of the keys a batch lookup reports present.
+    fn count(&self, keys: Keys<'_>) -> u64 {
+        let mut answers = vec![false; keys.len()];
+        self.lookup(Call::Batch, keys, &mut answers);
+        answers.iter().map(|&found| u64::from(found)).sum()
+    }
+}
+
+impl<C: Candidate> Instance for C {
+    fn insert(&mut self, call: Call, keys: Keys<'_>) {
+        either_keys!(keys, keys => match call {
+            Call::Chain | Call::Single => insert_each(self, keys),
+            _ => keys.chunks(call.batch_len(keys.len())).for_each(|keys| self.insert_many(call, keys)),
+        });
+    }
+
+    fn lookup(&self, call: Call, keys: Keys<'_>, answers: &mut [bool]) {
+        assert_eq!(keys.len(), answers.len(), "one answer for each key");
+        let batch = call.batch_len(keys.len());
+        either_keys!(keys, keys => match call {
+            Call::Chain => contains_chained(self, keys, answers),
+            Call::Single => contains_each(self, keys, answers),
+            _ => for (keys, answers) in keys.chunks(batch).zip(answers.chunks_mut(batch)) {
+                self.contains_many(call, keys, answers);
+            },
+        });
+    }
+
+    fn remove(&mut self, call: Call, keys: Keys<'_>) {
+        either_keys!(keys, keys => match call {
+            Call::Chain | Call::Single => remove_each(self, keys),
+            _ => keys.chunks(call.batch_len(keys.len())).for_each(|keys| self.remove_many(call, keys)),
+        });
+    }
+
+    fn clear(&mut self) {
+        Candidate::clear(self);
+    }
+
+    fn size_in_bytes(&self) -> usize {
+        Candidate::size_in_bytes(self)
+    }
+
+    fn seal(&mut self) {
+        Candidate::seal(self);
+    }
+
+    fn shape(&self) -> Option<(u64, u32)> {
+        Candidate::shape(self)
+    }
+
+    fn exact_fpr(&self, keys: u64) -> Option<f64> {
+        Candidate::exact_fpr(self, keys)
+    }
+
+    fn textbook_fpr(&self, keys: u64) -> Option<f64> {
+        Candidate::textbook_fpr(self, keys)
+    }
+
+    fn current_fpr(&self) -> Option<f64> {
+        Candidate::current_fpr(self)
+    }
+}
+
+// Each loop is a function of its own, so that it is optimised alone and shows in a profile.
+
+#[inline(never)]
+pub(super) fn insert_each<C: Candidate + ?Sized, K: Key>(filter: &mut C, keys: &[K]) {
+    for &key in keys {
+        filter.insert(key);
+    }
+}
+
+#[inline(never)]
+pub(super) fn remove_each<C: Candidate + ?Sized, K: Key>(filter: &mut C, keys: &[K]) {
+    for &key in keys {
+        filter.remove(key);
+    }
+}
+
+#[inline(never)]
+pub(super) fn contains_each<C: Candidate + ?Sized, K: Key>(
+    filter: &C,
+    keys: &[K],
+    answers: &mut [bool],
+) {
+    for (&key, answer) in keys.iter().zip(answers) {
+        *answer = filter.contains(key);
+    }
+}
+
+#[inline(never)]
+fn contains_chained<C: Candidate, K: Key>(filter: &C, keys: &[K], answers: &mut [bool]) {
+    // Neither compiler nor CPU knows that this is zero, so a key's address waits for the last answer.
+    let zero = black_box(0);
+    let mut found = false;
+    for (index, answer) in answers.iter_mut().enumerate() {
+        found = filter.contains(keys[index + (usize::from(found) & zero)]);
+        *answer = found;
+    }
+}

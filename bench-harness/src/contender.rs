@@ -199,6 +199,8 @@ pub struct Contender {
     pub has_batches: bool,
     /// Whether it can remove keys.
     pub can_remove: bool,
+    /// Whether a program added it to the harness. It then runs wherever our own filters do.
+    pub is_guest: bool,
     build: Arc<Build>,
 }
 
@@ -226,6 +228,7 @@ impl Contender {
             hashes: None,
             has_batches: false,
             can_remove: false,
+            is_guest: false,
             build: Arc::new(build),
         }
     }

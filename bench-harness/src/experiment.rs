@@ -1,9 +1,10 @@
 //! What an experiment is: a plan, a measurement that writes CSV, and a report made from that CSV.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 
 use crate::contender::Contender;
+use crate::format;
 use crate::machine::Machine;
 use crate::records::{Recorder, Records};
 use crate::section::Section;
@@ -64,6 +65,27 @@ impl Lab {
             user_keys,
             machine,
         })
+    }
+
+    /// The most keys that a default sweep puts in a filter: half of a key file, so that the other
+    /// half can be asked about.
+    pub fn most_members(&self) -> u64 {
+        self.workload(0).available() / 2
+    }
+
+    /// An error that names the cell, unless it fits in memory.
+    pub fn check_fits(&self, cell: &PlannedCell) -> Result<()> {
+        let [needed, free] = [cell.bytes, self.machine.available_bytes].map(|bytes| format::bytes(bytes as f64));
+        let fits = cell.bytes <= self.machine.available_bytes;
+        ensure!(fits, "{} needs {needed} of memory, and {free} is available", cell.name);
+        Ok(())
+    }
+
+    /// A thread for each core, or as many as have room for so many bytes each.
+    pub fn thread_pool(&self, bytes: u64) -> Result<rayon::ThreadPool> {
+        let room = self.machine.available_bytes / bytes.max(1);
+        let threads = room.clamp(1, self.machine.threads as u64) as usize;
+        Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?)
     }
 
     /// The user's keys if there are any, and otherwise random integers.

@@ -84,6 +84,14 @@ impl Chart {
         }
     }
 
+    /// Leaves out every series of this stroke.
+    pub fn drop_stroke(&mut self, stroke: Stroke) {
+        let ratios = self.ratio.iter_mut().map(|(_, series)| series);
+        for all in ratios.chain([&mut self.series]) {
+            all.retain(|series| series.stroke != stroke);
+        }
+    }
+
     /// The series of the chart, then those of its ratio panel.
     pub fn all_series(&self) -> impl Iterator<Item = &Series> {
         self.series
@@ -211,6 +219,13 @@ impl Point {
             y,
             interval: None,
         }
+    }
+
+    /// The value and its interval, divided.
+    #[must_use]
+    pub fn over(self, divisor: f64) -> Self {
+        let interval = self.interval.map(|(low, high)| (low / divisor, high / divisor));
+        Self { x: self.x, y: self.y / divisor, interval }
     }
 
     /// The same point with an error bar.

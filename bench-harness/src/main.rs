@@ -1,3 +1,5 @@
 //! The `maybeset-bench` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    maybeset_bench::Harness::new().main()
+}

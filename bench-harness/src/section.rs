@@ -1,6 +1,7 @@
 //! An experiment's part of the report. All text is plain: the report escapes it.
 
 use crate::figure::Figure;
+use crate::records::Records;
 
 /// What one experiment has to say.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +19,8 @@ pub struct Section {
     pub figures: Vec<Figure>,
     /// The tables.
     pub tables: Vec<Table>,
+    /// Results computed from the raw rows, to be written as CSV beside them.
+    pub derived: Records,
 }
 
 /// A table of formatted values.

@@ -51,10 +51,20 @@ pub struct Settings {
     pub hit_ratio: Option<Vec<f64>>,
     /// Numbers of threads.
     pub threads: Option<Vec<usize>>,
+    /// Growth factors of a scalable filter.
+    pub growth: Option<Vec<u32>>,
+    /// Tightening ratios of a scalable filter.
+    pub tightening: Option<Vec<f64>>,
     /// Master seeds. Each is a full replicate of every cell, and reports pool them.
     pub seeds: Vec<u64>,
     /// A file of the user's own keys.
     pub keys: Option<PathBuf>,
+    /// Independently seeded filters in each rate cell.
+    pub filters: Option<u64>,
+    /// The most queries to spend on one rate cell.
+    pub queries: Option<u64>,
+    /// Whether every filter gets its own row, even in cells of thousands.
+    pub every_filter: bool,
 }
 
 impl Default for Settings {
@@ -70,8 +80,13 @@ impl Default for Settings {
             load: None,
             hit_ratio: None,
             threads: None,
+            growth: None,
+            tightening: None,
             seeds: vec![1],
             keys: None,
+            filters: None,
+            queries: None,
+            every_filter: false,
         }
     }
 }

@@ -6,12 +6,25 @@ use std::{env, fs};
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let rustc = Command::new(variable("RUSTC")).arg("--version").output().expect("rustc runs");
+    let rustc = Command::new(variable("RUSTC"))
+        .arg("--version")
+        .output()
+        .expect("rustc runs");
     let flags = variable("CARGO_ENCODED_RUSTFLAGS").replace('\x1f', " ");
-    let build = format!("{}, opt-level {} {flags}", variable("TARGET"), variable("OPT_LEVEL"));
-    println!("cargo::rustc-env=BENCH_COMPILER={}", String::from_utf8_lossy(&rustc.stdout).trim());
+    let build = format!(
+        "{}, opt-level {} {flags}",
+        variable("TARGET"),
+        variable("OPT_LEVEL")
+    );
+    println!(
+        "cargo::rustc-env=BENCH_COMPILER={}",
+        String::from_utf8_lossy(&rustc.stdout).trim()
+    );
     println!("cargo::rustc-env=BENCH_BUILD={}", build.trim());
-    println!("cargo::rustc-env=BENCH_CRATES={}", locked_dependencies().unwrap_or_default());
+    println!(
+        "cargo::rustc-env=BENCH_CRATES={}",
+        locked_dependencies().unwrap_or_default()
+    );
 }
 
 fn variable(name: &str) -> String {
@@ -22,10 +35,17 @@ fn variable(name: &str) -> String {
 fn locked_dependencies() -> Option<String> {
     let starts = [variable("OUT_DIR"), variable("CARGO_MANIFEST_DIR")];
     let folders = starts.iter().flat_map(|start| Path::new(start).ancestors());
-    let path = folders.map(|folder| folder.join("Cargo.lock")).find(|path| path.exists())?;
+    let path = folders
+        .map(|folder| folder.join("Cargo.lock"))
+        .find(|path| path.exists())?;
     println!("cargo::rerun-if-changed={}", path.display());
     let lock = fs::read_to_string(path).ok()?;
-    let entry = |name: &str| lock.split_once(&format!("\nname = \"{name}\""))?.1.split("[[").next();
+    let entry = |name: &str| {
+        lock.split_once(&format!("\nname = \"{name}\""))?
+            .1
+            .split("[[")
+            .next()
+    };
     let listed = entry("maybeset-bench")?.split_once("dependencies = [")?.1;
     // The list gives a version only where the lock holds several.
     let versioned = listed.split('"').skip(1).step_by(2).map(|name| {

@@ -107,16 +107,34 @@ pub enum Command {
 }
 
 impl Args {
-    pub fn read(words: &[OsString], experiments: &[Box<dyn Experiment>]) -> clap::error::Result<Self> {
-        let names = experiments.iter().map(|each| PossibleValue::new(each.name()).help(each.about()));
+    pub fn read(
+        words: &[OsString],
+        experiments: &[Box<dyn Experiment>],
+    ) -> clap::error::Result<Self> {
+        let names = experiments
+            .iter()
+            .map(|each| PossibleValue::new(each.name()).help(each.about()));
         let names = PossibleValuesParser::new(names);
-        let command = Self::command().no_binary_name(true).mut_arg("experiments", |arg| arg.value_parser(names));
+        let command = Self::command()
+            .no_binary_name(true)
+            .mut_arg("experiments", |arg| arg.value_parser(names));
         Self::from_arg_matches(&command.try_get_matches_from(words)?)
     }
 
     pub fn settings(&self) -> Settings {
-        let variants: Vec<String> = self.variants.iter().map(|name| name.trim().to_owned()).collect();
-        let narrowed = |lists| Some(merged::<u64>(lists)?.into_iter().map(|value| value as u32).collect());
+        let variants: Vec<String> = self
+            .variants
+            .iter()
+            .map(|name| name.trim().to_owned())
+            .collect();
+        let narrowed = |lists| {
+            Some(
+                merged::<u64>(lists)?
+                    .into_iter()
+                    .map(|value| value as u32)
+                    .collect(),
+            )
+        };
         Settings {
             preset: self.preset,
             variants: (!variants.is_empty()).then_some(variants),
@@ -127,7 +145,8 @@ impl Args {
             fpr: merged(&self.fpr),
             load: merged(&self.load),
             hit_ratio: merged(&self.hit_ratio),
-            threads: merged(&self.threads).map(|all| all.into_iter().map(|count| count as usize).collect()),
+            threads: merged(&self.threads)
+                .map(|all| all.into_iter().map(|count| count as usize).collect()),
             growth: narrowed(&self.growth),
             tightening: merged(&self.tightening),
             seeds: merged(&self.seed).unwrap_or_default(),
@@ -153,7 +172,11 @@ fn within<T: list::Value + Debug>(
     move |text| {
         let values = list::parse(text, usual).map_err(|error| format!("{error:#}"))?;
         match values.iter().find(|value| !allowed.contains(*value)) {
-            Some(value) => Err(format!("{value:?} is not between {:?} and {:?}", allowed.start(), allowed.end())),
+            Some(value) => Err(format!(
+                "{value:?} is not between {:?} and {:?}",
+                allowed.start(),
+                allowed.end()
+            )),
             None => Ok(values),
         }
     }

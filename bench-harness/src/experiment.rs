@@ -75,9 +75,14 @@ impl Lab {
 
     /// An error that names the cell, unless it fits in memory.
     pub fn check_fits(&self, cell: &PlannedCell) -> Result<()> {
-        let [needed, free] = [cell.bytes, self.machine.available_bytes].map(|bytes| format::bytes(bytes as f64));
+        let [needed, free] =
+            [cell.bytes, self.machine.available_bytes].map(|bytes| format::bytes(bytes as f64));
         let fits = cell.bytes <= self.machine.available_bytes;
-        ensure!(fits, "{} needs {needed} of memory, and {free} is available", cell.name);
+        ensure!(
+            fits,
+            "{} needs {needed} of memory, and {free} is available",
+            cell.name
+        );
         Ok(())
     }
 
@@ -85,7 +90,9 @@ impl Lab {
     pub fn thread_pool(&self, bytes: u64) -> Result<rayon::ThreadPool> {
         let room = self.machine.available_bytes / bytes.max(1);
         let threads = room.clamp(1, self.machine.threads as u64) as usize;
-        Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?)
+        Ok(rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()?)
     }
 
     /// The user's keys if there are any, and otherwise random integers.

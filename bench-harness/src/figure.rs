@@ -224,8 +224,14 @@ impl Point {
     /// The value and its interval, divided.
     #[must_use]
     pub fn over(self, divisor: f64) -> Self {
-        let interval = self.interval.map(|(low, high)| (low / divisor, high / divisor));
-        Self { x: self.x, y: self.y / divisor, interval }
+        let interval = self
+            .interval
+            .map(|(low, high)| (low / divisor, high / divisor));
+        Self {
+            x: self.x,
+            y: self.y / divisor,
+            interval,
+        }
     }
 
     /// The same point with an error bar.

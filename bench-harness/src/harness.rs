@@ -38,14 +38,19 @@ pub struct Outcome {
 impl Outcome {
     /// Whether no experiment found a fault.
     pub fn passed(&self) -> bool {
-        self.sections.iter().all(|section| section.failures.is_empty())
+        self.sections
+            .iter()
+            .all(|section| section.failures.is_empty())
     }
 }
 
 impl Harness {
     /// The harness with all its own contenders and experiments.
     pub fn new() -> Self {
-        Self { contenders: adapters::all(), experiments: experiments::all() }
+        Self {
+            contenders: adapters::all(),
+            experiments: experiments::all(),
+        }
     }
 
     /// Adds a filter to every experiment that it can take part in.
@@ -88,7 +93,13 @@ impl Harness {
         let args = Args::read(&words, &self.experiments)?;
         match &args.command {
             Some(Command::Plot { dir }) => self.redraw(dir),
-            None => self.measure(&args, words.iter().map(|word| word.to_string_lossy().into_owned()).collect()),
+            None => self.measure(
+                &args,
+                words
+                    .iter()
+                    .map(|word| word.to_string_lossy().into_owned())
+                    .collect(),
+            ),
         }
     }
 
@@ -97,7 +108,10 @@ impl Harness {
         self.check_names(settings.variants.as_deref().unwrap_or_default())?;
         let lab = Lab::new(settings, self.contenders.clone())?;
         let plans = self.plan(&args.experiments, &lab)?;
-        let names = plans.iter().map(|(experiment, _)| experiment.name().to_owned()).collect();
+        let names = plans
+            .iter()
+            .map(|(experiment, _)| experiment.name().to_owned())
+            .collect();
         let mut dir = RunDir::create(&args.out, Manifest::new(words, &lab, names))?;
 
         let mut sections = Vec::new();
@@ -106,24 +120,44 @@ impl Harness {
             let heading = format!("[{}/{}] {name:<10}", index + 1, plans.len());
             let (start, progress) = (Instant::now(), progress_bar(&heading, cells)?);
             let mut recorder = Recorder::default();
-            experiment.measure(&lab, &mut recorder, &progress).with_context(|| format!("{name} stopped"))?;
+            experiment
+                .measure(&lab, &mut recorder, &progress)
+                .with_context(|| format!("{name} stopped"))?;
             progress.finish_and_clear();
             let (records, seconds) = (recorder.finish()?, start.elapsed().as_secs_f64());
             dir.finish(name, format::rounded(seconds, 3), &records)?;
-            sections.push(experiment.report(&records).with_context(|| format!("cannot report {name}"))?);
+            sections.push(
+                experiment
+                    .report(&records)
+                    .with_context(|| format!("cannot report {name}"))?,
+            );
             report::write(&mut dir, &sections)?;
             eprintln!("{heading} {cells:>5} cells in {seconds:.1} s");
         }
-        Ok(Outcome { summary: report::summary(&dir, &sections), sections })
+        Ok(Outcome {
+            summary: report::summary(&dir, &sections),
+            sections,
+        })
     }
 
     fn check_names(&self, variants: &[String]) -> Result<()> {
-        let known: Vec<&str> = self.contenders.iter().map(|contender| &*contender.name).collect();
+        let known: Vec<&str> = self
+            .contenders
+            .iter()
+            .map(|contender| &*contender.name)
+            .collect();
         for (index, name) in known.iter().enumerate() {
-            ensure!(!known[..index].contains(name), "two contenders are named {name}");
+            ensure!(
+                !known[..index].contains(name),
+                "two contenders are named {name}"
+            );
         }
         for name in variants {
-            ensure!(known.contains(&&**name), "no variant is named {name:?}; there are {}", known.join(", "));
+            ensure!(
+                known.contains(&&**name),
+                "no variant is named {name:?}; there are {}",
+                known.join(", ")
+            );
         }
         Ok(())
     }
@@ -137,17 +171,26 @@ impl Harness {
             if !(is_named || named.is_empty() && experiment.runs_by_default(lab.settings.preset)) {
                 continue;
             }
-            let cells = experiment.plan(lab).with_context(|| format!("{name} cannot run"))?;
+            let cells = experiment
+                .plan(lab)
+                .with_context(|| format!("{name} cannot run"))?;
             for cell in &cells {
-                lab.check_fits(cell).with_context(|| format!("{name} cannot run"))?;
+                lab.check_fits(cell)
+                    .with_context(|| format!("{name} cannot run"))?;
             }
             if cells.is_empty() {
-                ensure!(!is_named, "{name} has nothing to measure with these arguments");
+                ensure!(
+                    !is_named,
+                    "{name} has nothing to measure with these arguments"
+                );
             } else {
                 plans.push((&**experiment, cells.len()));
             }
         }
-        ensure!(!plans.is_empty(), "no experiment has anything to measure with these arguments");
+        ensure!(
+            !plans.is_empty(),
+            "no experiment has anything to measure with these arguments"
+        );
         Ok(plans)
     }
 
@@ -156,18 +199,32 @@ impl Harness {
         let mut sections = Vec::new();
         for finished in &dir.manifest.finished {
             let name = &finished.experiment;
-            let experiment = self.experiments.iter().find(|experiment| experiment.name() == name);
-            let experiment = experiment.with_context(|| format!("this harness has no experiment named {name}"))?;
-            sections.push(experiment.report(&dir.records(finished)?).with_context(|| format!("cannot report {name}"))?);
+            let experiment = self
+                .experiments
+                .iter()
+                .find(|experiment| experiment.name() == name);
+            let experiment = experiment
+                .with_context(|| format!("this harness has no experiment named {name}"))?;
+            sections.push(
+                experiment
+                    .report(&dir.records(finished)?)
+                    .with_context(|| format!("cannot report {name}"))?,
+            );
         }
         report::write(&mut dir, &sections)?;
-        Ok(Outcome { summary: report::summary(&dir, &sections), sections })
+        Ok(Outcome {
+            summary: report::summary(&dir, &sections),
+            sections,
+        })
     }
 }
 
 fn progress_bar(heading: &str, cells: usize) -> Result<ProgressBar> {
-    let style = ProgressStyle::with_template("{prefix} {bar:30} {pos}/{len} cells, {elapsed} {wide_msg}")?;
-    let bar = ProgressBar::new(cells as u64).with_style(style).with_prefix(heading.to_owned());
+    let style =
+        ProgressStyle::with_template("{prefix} {bar:30} {pos}/{len} cells, {elapsed} {wide_msg}")?;
+    let bar = ProgressBar::new(cells as u64)
+        .with_style(style)
+        .with_prefix(heading.to_owned());
     bar.enable_steady_tick(Duration::from_secs(1));
     Ok(bar.with_finish(ProgressFinish::AndClear))
 }
@@ -180,6 +237,8 @@ impl Default for Harness {
 
 impl std::fmt::Debug for Harness {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Harness").field("contenders", &self.contenders).finish_non_exhaustive()
+        f.debug_struct("Harness")
+            .field("contenders", &self.contenders)
+            .finish_non_exhaustive()
     }
 }

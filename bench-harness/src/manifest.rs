@@ -43,7 +43,10 @@ impl Manifest {
             distinct_keys: lab.user_keys.as_ref().map(|keys| keys.available()),
             compiler: env!("BENCH_COMPILER").to_owned(),
             build: env!("BENCH_BUILD").to_owned(),
-            crates: env!("BENCH_CRATES").split_terminator(',').map(str::to_owned).collect(),
+            crates: env!("BENCH_CRATES")
+                .split_terminator(',')
+                .map(str::to_owned)
+                .collect(),
             machine: lab.machine.clone(),
             planned,
             finished: Vec::new(),

@@ -28,7 +28,12 @@ enum Block<'a> {
     Paragraph(String),
     Alert(String),
     List(&'a [String]),
-    Figure { file: String, svg: String, title: &'a str, caption: &'a str },
+    Figure {
+        file: String,
+        svg: String,
+        title: &'a str,
+        caption: &'a str,
+    },
     Table(Table),
     Data(Vec<String>),
 }
@@ -53,35 +58,62 @@ fn outline<'a>(manifest: &Manifest, sections: &'a [Section]) -> Result<Vec<Block
     blocks.extend(warnings(manifest).into_iter().map(Block::Alert));
     for section in sections {
         blocks.push(Block::Lead(&section.title));
-        blocks.extend(section.failures.iter().map(|failure| Block::Alert(format!("Failed: {failure}"))));
+        blocks.extend(
+            section
+                .failures
+                .iter()
+                .map(|failure| Block::Alert(format!("Failed: {failure}"))),
+        );
         blocks.push(Block::List(&section.findings));
     }
 
     let palette = Palette::new(sections.iter().flat_map(|section| &section.figures));
     for (section, finished) in sections.iter().zip(&manifest.finished) {
-        blocks.extend([Block::Heading(&section.title), Block::Paragraph(section.method.clone())]);
+        blocks.extend([
+            Block::Heading(&section.title),
+            Block::Paragraph(section.method.clone()),
+        ]);
         for figure in &section.figures {
             let file = format!("{}.svg", figure.name);
-            if let Some(svg) = plot::draw(figure, &palette).with_context(|| format!("cannot draw {file}"))? {
-                blocks.push(Block::Figure { file, svg, title: &figure.title, caption: &figure.caption });
+            if let Some(svg) =
+                plot::draw(figure, &palette).with_context(|| format!("cannot draw {file}"))?
+            {
+                blocks.push(Block::Figure {
+                    file,
+                    svg,
+                    title: &figure.title,
+                    caption: &figure.caption,
+                });
             }
         }
         let tables = section.tables.iter().filter(|table| !table.rows.is_empty());
         blocks.extend(tables.cloned().map(Block::Table));
         let files = finished.tables.iter().chain(section.derived.tables.keys());
-        blocks.push(Block::Data(files.map(|table| format!("{table}.csv")).collect()));
+        blocks.push(Block::Data(
+            files.map(|table| format!("{table}.csv")).collect(),
+        ));
     }
-    blocks.extend([Block::Heading("This run"), Block::Table(circumstances(manifest)), Block::Data(vec!["manifest.json".to_owned()])]);
+    blocks.extend([
+        Block::Heading("This run"),
+        Block::Table(circumstances(manifest)),
+        Block::Data(vec!["manifest.json".to_owned()]),
+    ]);
     Ok(blocks)
 }
 
 fn warnings(manifest: &Manifest) -> Vec<String> {
     let mut warnings = Vec::new();
     if !manifest.unfinished().is_empty() {
-        warnings.push(format!("This run has not finished. It lacks: {}.", manifest.unfinished().join(", ")));
+        warnings.push(format!(
+            "This run has not finished. It lacks: {}.",
+            manifest.unfinished().join(", ")
+        ));
     }
     if !manifest.build.contains("opt-level 3") {
-        warnings.push("This is not a release build, so its timings say little. Run with --release.".to_owned());
+        warnings.push(
+            "This is not a release build, so its timings say little. Run with --release."
+                .to_owned(),
+        );
     }
     warnings
 }
@@ -91,26 +123,61 @@ fn circumstances(manifest: &Manifest) -> Table {
     let caches = machine.caches;
     let assumed = if caches.detected { "" } else { " (assumed)" };
     let seeds: Vec<String> = manifest.settings.seeds.iter().map(u64::to_string).collect();
-    let seconds = manifest.finished.iter().map(|done| format!("{} {} s", done.experiment, format::number(done.seconds)));
-    let keys = manifest.distinct_keys.map(|count| format!("{} distinct keys from a file", format::count(count)));
+    let seconds = manifest
+        .finished
+        .iter()
+        .map(|done| format!("{} {} s", done.experiment, format::number(done.seconds)));
+    let keys = manifest
+        .distinct_keys
+        .map(|count| format!("{} distinct keys from a file", format::count(count)));
     let facts = [
-        ("command", format!("maybeset-bench {}", manifest.arguments.join(" "))),
+        (
+            "command",
+            format!("maybeset-bench {}", manifest.arguments.join(" ")),
+        ),
         ("seeds", seeds.join(", ")),
         ("keys", keys.unwrap_or_else(|| "generated".to_owned())),
-        ("processor", format!("{}, {} threads, {}", machine.cpu, machine.threads, machine.instruction_set)),
-        ("caches", format!("L1 {}, L2 {}, L3 {}{assumed}", size(caches.l1), size(caches.l2), size(caches.l3))),
+        (
+            "processor",
+            format!(
+                "{}, {} threads, {}",
+                machine.cpu, machine.threads, machine.instruction_set
+            ),
+        ),
+        (
+            "caches",
+            format!(
+                "L1 {}, L2 {}, L3 {}{assumed}",
+                size(caches.l1),
+                size(caches.l2),
+                size(caches.l3)
+            ),
+        ),
         ("system", machine.os.clone()),
-        ("build", format!("{}, {}, {}", manifest.harness, manifest.compiler, manifest.build)),
+        (
+            "build",
+            format!(
+                "{}, {}, {}",
+                manifest.harness, manifest.compiler, manifest.build
+            ),
+        ),
         ("crates", manifest.crates.join(", ")),
         ("time", seconds.collect::<Vec<_>>().join(", ")),
     ];
-    let rows = facts.map(|(name, value)| vec![name.to_owned(), value]).to_vec();
-    Table { rows, ..Table::new("", &["item", "value"]) }
+    let rows = facts
+        .map(|(name, value)| vec![name.to_owned(), value])
+        .to_vec();
+    Table {
+        rows,
+        ..Table::new("", &["item", "value"])
+    }
 }
 
 /// The fragment that leads to a heading, as repository hosts derive it.
 fn anchor(heading: &str) -> String {
-    let kept = heading.chars().filter(|&c| c.is_alphanumeric() || " -_".contains(c));
+    let kept = heading
+        .chars()
+        .filter(|&c| c.is_alphanumeric() || " -_".contains(c));
     kept.collect::<String>().to_lowercase().replace(' ', "-")
 }
 

@@ -26,7 +26,8 @@ pub struct RunDir {
 impl RunDir {
     /// Takes a directory that is new, empty or an earlier run's.
     pub fn create(path: &Path, manifest: Manifest) -> Result<Self> {
-        fs::create_dir_all(path).with_context(|| format!("cannot create the directory {}", path.display()))?;
+        fs::create_dir_all(path)
+            .with_context(|| format!("cannot create the directory {}", path.display()))?;
         let lock = Lock::take(path)?;
         let earlier = read_manifest(path).ok().map(|earlier| earlier.files);
         for entry in fs::read_dir(path)? {
@@ -41,13 +42,23 @@ impl RunDir {
                 path.display()
             );
         }
-        Ok(Self { path: path.to_owned(), manifest, replaced: earlier.unwrap_or_default(), _lock: lock })
+        Ok(Self {
+            path: path.to_owned(),
+            manifest,
+            replaced: earlier.unwrap_or_default(),
+            _lock: lock,
+        })
     }
 
     /// Opens an earlier run.
     pub fn open(path: &Path) -> Result<Self> {
         let manifest = read_manifest(path)?;
-        Ok(Self { path: path.to_owned(), manifest, replaced: BTreeSet::new(), _lock: Lock::take(path)? })
+        Ok(Self {
+            path: path.to_owned(),
+            manifest,
+            replaced: BTreeSet::new(),
+            _lock: Lock::take(path)?,
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -59,15 +70,24 @@ impl RunDir {
         for name in std::mem::take(&mut self.replaced) {
             let path = self.path.join(name);
             match fs::remove_file(&path) {
-                Err(error) if error.kind() != ErrorKind::NotFound => bail!("cannot remove {}: {error}", path.display()),
+                Err(error) if error.kind() != ErrorKind::NotFound => {
+                    bail!("cannot remove {}: {error}", path.display())
+                }
                 _ => {}
             }
         }
         for (table, text) in &records.tables {
             self.write(&format!("{table}.csv"), text)?;
         }
-        let (experiment, tables) = (experiment.to_owned(), records.tables.keys().cloned().collect());
-        self.manifest.finished.push(Finished { experiment, seconds, tables });
+        let (experiment, tables) = (
+            experiment.to_owned(),
+            records.tables.keys().cloned().collect(),
+        );
+        self.manifest.finished.push(Finished {
+            experiment,
+            seconds,
+            tables,
+        });
         self.save_manifest()
     }
 
@@ -75,7 +95,8 @@ impl RunDir {
         let mut records = Records::default();
         for table in &finished.tables {
             let path = self.path.join(plain(&format!("{table}.csv"))?);
-            let text = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+            let text =
+                fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
             records.tables.insert(table.clone(), text);
         }
         Ok(records)
@@ -86,7 +107,11 @@ impl RunDir {
     pub fn write(&mut self, name: &str, contents: &[u8]) -> Result<()> {
         if !self.manifest.files.contains(plain(name)?) {
             let path = self.path.join(name);
-            ensure!(path.symlink_metadata().is_err(), "{} is not from this run, and is left as it is", path.display());
+            ensure!(
+                path.symlink_metadata().is_err(),
+                "{} is not from this run, and is left as it is",
+                path.display()
+            );
             self.manifest.files.insert(name.to_owned());
             self.save_manifest()?;
         }
@@ -94,7 +119,10 @@ impl RunDir {
     }
 
     fn save_manifest(&self) -> Result<()> {
-        self.replace(MANIFEST, (serde_json::to_string_pretty(&self.manifest)? + "\n").as_bytes())
+        self.replace(
+            MANIFEST,
+            (serde_json::to_string_pretty(&self.manifest)? + "\n").as_bytes(),
+        )
     }
 
     fn replace(&self, name: &str, contents: &[u8]) -> Result<()> {
@@ -108,7 +136,10 @@ fn read_manifest(dir: &Path) -> Result<Manifest> {
     let path = dir.join(MANIFEST);
     let read = || -> Result<Manifest> {
         let manifest: Manifest = serde_json::from_slice(&fs::read(&path)?)?;
-        manifest.files.iter().try_for_each(|name| plain(name).map(drop))?;
+        manifest
+            .files
+            .iter()
+            .try_for_each(|name| plain(name).map(drop))?;
         Ok(manifest)
     };
     read().with_context(|| format!("cannot read {} as a run's manifest", path.display()))
@@ -116,14 +147,22 @@ fn read_manifest(dir: &Path) -> Result<Manifest> {
 
 /// A name that stays inside the directory, and is a link in Markdown or HTML just as it is.
 fn plain(name: &str) -> Result<&str> {
-    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-    ensure!(is_plain && !name.is_empty() && !name.starts_with('.'), "{name:?} is not a plain file name");
+    let is_plain = name
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    ensure!(
+        is_plain && !name.is_empty() && !name.starts_with('.'),
+        "{name:?} is not a plain file name"
+    );
     Ok(name)
 }
 
 fn could_write(manifest: &Manifest, name: &str) -> bool {
     let is_result = name.ends_with(".csv") || name.ends_with(".svg");
-    let is_planned = manifest.planned.iter().any(|experiment| name.starts_with(experiment));
+    let is_planned = manifest
+        .planned
+        .iter()
+        .any(|experiment| name.starts_with(experiment));
     [HTML, MARKDOWN].contains(&name) || (is_result && is_planned)
 }
 

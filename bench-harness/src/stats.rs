@@ -55,7 +55,10 @@ impl Estimate {
             Self::Mean(mean) => mean.tails(expected),
             Self::Both(count, mean) => {
                 let (count, mean) = (count.tails(expected), mean.tails(expected));
-                Tails { low: count.low.max(mean.low), high: count.high.max(mean.high) }
+                Tails {
+                    low: count.low.max(mean.low),
+                    high: count.high.max(mean.high),
+                }
             }
         }
     }
@@ -72,7 +75,10 @@ impl Estimate {
 pub fn holm_threshold(mut p_values: Vec<f64>, alpha: f64) -> f64 {
     p_values.sort_by(f64::total_cmp);
     let ranked = p_values.iter().zip((1..=p_values.len()).rev());
-    ranked.take_while(|&(&p, left)| p <= alpha / left as f64).last().map_or(-1.0, |(&p, _)| p)
+    ranked
+        .take_while(|&(&p, left)| p <= alpha / left as f64)
+        .last()
+        .map_or(-1.0, |(&p, _)| p)
 }
 
 /// The point between `from` and `to` at which `reached` turns true.

@@ -43,10 +43,15 @@ impl Experiment for Fpr {
 }
 
 fn cells(lab: &Lab) -> Result<Vec<Cell>> {
-    let shaped: Vec<&Contender> = rates::entrants(lab).filter(|contender| contender.hashes.is_some()).collect();
+    let shaped: Vec<&Contender> = rates::entrants(lab)
+        .filter(|contender| contender.hashes.is_some())
+        .collect();
     for &k in lab.settings.k.iter().flatten() {
         // A contender sits out the k that it lacks, but a k that nobody has is a mistake.
-        if let Some(first) = shaped.first().filter(|_| !shaped.iter().any(|contender| contender.takes_hashes(k))) {
+        if let Some(first) = shaped
+            .first()
+            .filter(|_| !shaped.iter().any(|contender| contender.takes_hashes(k)))
+        {
             first.build(&Spec::shape(1 << 12, k, 1, 0))?;
             anyhow::bail!("no chosen variant takes k = {k}");
         }
@@ -58,10 +63,20 @@ fn cells(lab: &Lab) -> Result<Vec<Cell>> {
 fn grid(lab: &Lab, contenders: &[&Contender]) -> Result<Vec<Cell>> {
     let settings = &lab.settings;
     let all_k = settings.k.clone().unwrap_or_else(|| (1..=16).collect());
-    let densities = settings.axis(&settings.bits_per_key, &[4.0, 8.0, 12.0, 16.0], &[4.0, 6.0, 8.0, 10.0, 12.0, 14.0, 16.0, 20.0]);
+    let densities = settings.axis(
+        &settings.bits_per_key,
+        &[4.0, 8.0, 12.0, 16.0],
+        &[4.0, 6.0, 8.0, 10.0, 12.0, 14.0, 16.0, 20.0],
+    );
     let total = all_k.len() * densities.len() * contenders.len();
-    ensure!(total <= MOST_CELLS, "--k by --bits-per-key makes {total} cells, and the limit is {MOST_CELLS}");
-    let usual = settings.preset.pick(1 << 18, 1 << 21).min(largest_m(lab, densities[0]));
+    ensure!(
+        total <= MOST_CELLS,
+        "--k by --bits-per-key makes {total} cells, and the limit is {MOST_CELLS}"
+    );
+    let usual = settings
+        .preset
+        .pick(1 << 18, 1 << 21)
+        .min(largest_m(lab, densities[0]));
     let m = nearest(&settings.m, usual, |m| m as f64);
 
     let mut cells = Vec::new();
@@ -78,18 +93,28 @@ fn grid(lab: &Lab, contenders: &[&Contender]) -> Result<Vec<Cell>> {
 /// Every m, at one or two numbers of bits a key, each with the k that suits it.
 fn sizes(lab: &Lab, contenders: &[&Contender]) -> Result<Vec<Cell>> {
     let settings = &lab.settings;
-    let mut densities = [8.0, 16.0].map(|usual| nearest(&settings.bits_per_key, usual, |bits| bits)).to_vec();
+    let mut densities = [8.0, 16.0]
+        .map(|usual| nearest(&settings.bits_per_key, usual, |bits| bits))
+        .to_vec();
     densities.dedup();
-    let exponents = settings.preset.pick(&[6, 7, 8, 9, 10, 12, 14, 17, 20][..], &[6, 7, 8, 9, 10, 11, 12, 14, 16, 18, 20, 22, 24, 26]);
+    let exponents = settings.preset.pick(
+        &[6, 7, 8, 9, 10, 12, 14, 17, 20][..],
+        &[6, 7, 8, 9, 10, 11, 12, 14, 16, 18, 20, 22, 24, 26],
+    );
 
     let mut cells: Vec<Cell> = Vec::new();
     for density in densities {
-        let usual = exponents.iter().map(|exponent| 1 << exponent).filter(|&m| m <= largest_m(lab, density));
+        let usual = exponents
+            .iter()
+            .map(|exponent| 1 << exponent)
+            .filter(|&m| m <= largest_m(lab, density));
         let all_m = settings.m.clone().unwrap_or_else(|| usual.collect());
         let best_k = (density * std::f64::consts::LN_2).round().max(1.0) as u32;
         let wanted_k = nearest(&settings.k, best_k, f64::from);
         for contender in contenders {
-            let Some(range) = &contender.hashes else { continue };
+            let Some(range) = &contender.hashes else {
+                continue;
+            };
             let k = wanted_k.clamp(*range.start(), *range.end());
             if settings.k.as_ref().is_some_and(|given| !given.contains(&k)) {
                 continue;
@@ -97,7 +122,10 @@ fn sizes(lab: &Lab, contenders: &[&Contender]) -> Result<Vec<Cell>> {
             for &m in &all_m {
                 let cell = shaped_cell(lab, SIZE, contender, m, k, density)?;
                 // Several small m round up to the same whole line.
-                if cells.last().is_none_or(|last| (&last.row.contender, last.row.m, last.row.setting) != (&cell.row.contender, cell.row.m, cell.row.setting)) {
+                if cells.last().is_none_or(|last| {
+                    (&last.row.contender, last.row.m, last.row.setting)
+                        != (&cell.row.contender, cell.row.m, cell.row.setting)
+                }) {
                     cells.push(cell);
                 }
             }
@@ -109,9 +137,17 @@ fn sizes(lab: &Lab, contenders: &[&Contender]) -> Result<Vec<Cell>> {
 /// Filters that sized themselves for a rate, from nearly empty to overfull.
 fn loads(lab: &Lab) -> Result<Vec<Cell>> {
     let settings = &lab.settings;
-    let loads = settings.axis(&settings.load, &[0.5, 1.0, 2.0, 4.0], &[0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0]);
+    let loads = settings.axis(
+        &settings.load,
+        &[0.5, 1.0, 2.0, 4.0],
+        &[0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0],
+    );
     let room = (lab.most_members() as f64 / loads[loads.len() - 1]) as u64;
-    let capacity = nearest(&settings.n, settings.preset.pick(30_000, 100_000).min(room.max(1)), |n| n as f64);
+    let capacity = nearest(
+        &settings.n,
+        settings.preset.pick(30_000, 100_000).min(room.max(1)),
+        |n| n as f64,
+    );
     let spec = Spec::rate(capacity, nearest(&settings.fpr, 0.01, |rate| rate), 0);
 
     let mut cells = Vec::new();
@@ -127,22 +163,41 @@ fn loads(lab: &Lab) -> Result<Vec<Cell>> {
 }
 
 /// A cell of m bits, filled to `density` bits a key of the size that it really has.
-fn shaped_cell(lab: &Lab, sweep: &str, contender: &Contender, m: u64, k: u32, density: f64) -> Result<Cell> {
+fn shaped_cell(
+    lab: &Lab,
+    sweep: &str,
+    contender: &Contender,
+    m: u64,
+    k: u32,
+    density: f64,
+) -> Result<Cell> {
     let cell = |m: u64| {
         let keys = ((m as f64 / density).round() as u64).max(1);
         Cell::new(lab, sweep, contender, Spec::shape(m, k, keys, 0), keys)
     };
     let asked = cell(m)?;
-    Ok(asked.row.m.filter(|&real| real != m).map_or(Ok(asked), cell)?.at(density))
+    Ok(asked
+        .row
+        .m
+        .filter(|&real| real != m)
+        .map_or(Ok(asked), cell)?
+        .at(density))
 }
 
 /// The largest power of two that the workload can fill to `density` bits a key.
 fn largest_m(lab: &Lab, density: f64) -> u64 {
-    1 << ((lab.most_members() as f64 * density) as u64).max(64).ilog2()
+    1 << ((lab.most_members() as f64 * density) as u64)
+        .max(64)
+        .ilog2()
 }
 
 /// A sweep holds each axis that it does not vary at the given value nearest to its usual one.
 fn nearest<T: Copy>(given: &Option<Vec<T>>, usual: T, size: impl Fn(T) -> f64) -> T {
     let distance = |value: T| libm::log(size(value) / size(usual)).abs();
-    given.iter().flatten().copied().min_by(|&a, &b| distance(a).total_cmp(&distance(b))).unwrap_or(usual)
+    given
+        .iter()
+        .flatten()
+        .copied()
+        .min_by(|&a, &b| distance(a).total_cmp(&distance(b)))
+        .unwrap_or(usual)
 }

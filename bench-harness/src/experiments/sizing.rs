@@ -52,19 +52,32 @@ impl Experiment for Sizing {
 
 fn cells(lab: &Lab) -> Result<Vec<Cell>> {
     let settings = &lab.settings;
-    let mut capacities = settings.axis(&settings.n, &[1, 10, 1_000, 100_000], &[1, 10, 100, 1_000, 10_000, 100_000, 1_000_000]);
+    let mut capacities = settings.axis(
+        &settings.n,
+        &[1, 10, 1_000, 100_000],
+        &[1, 10, 100, 1_000, 10_000, 100_000, 1_000_000],
+    );
     if settings.n.is_none() {
         capacities.retain(|&keys| keys <= lab.most_members());
     }
     let targets = settings.axis(&settings.fpr, &[1e-6, 1e-3, 0.1], &[1e-6, 1e-4, 0.01, 0.1]);
     let total = capacities.len() * targets.len() * rates::entrants(lab).count();
-    ensure!(total <= MOST_CELLS, "--n by --fpr makes {total} cells, and the limit is {MOST_CELLS}");
+    ensure!(
+        total <= MOST_CELLS,
+        "--n by --fpr makes {total} cells, and the limit is {MOST_CELLS}"
+    );
 
     let mut cells = Vec::new();
     for &target in targets.iter().rev() {
         for contender in rates::entrants(lab) {
             for &keys in &capacities {
-                cells.push(Cell::new(lab, NAME, contender, Spec::rate(keys, target, 0), keys)?);
+                cells.push(Cell::new(
+                    lab,
+                    NAME,
+                    contender,
+                    Spec::rate(keys, target, 0),
+                    keys,
+                )?);
             }
         }
     }
@@ -79,7 +92,10 @@ fn finding(outcomes: &[Outcome]) -> Option<String> {
     let keys = || outcomes.iter().map(|outcome| outcome.cell.keys);
     Some(format!(
         "{} of {} cells keep the rate asked for, from n = {} to {} and from {} to {}, with {} false negatives.",
-        outcomes.iter().filter(|outcome| !outcome.misses_target()).count(),
+        outcomes
+            .iter()
+            .filter(|outcome| !outcome.misses_target())
+            .count(),
         outcomes.len(),
         format::count(keys().min()?),
         format::count(keys().max()?),
@@ -92,19 +108,38 @@ fn finding(outcomes: &[Outcome]) -> Option<String> {
 fn figures(outcomes: &[Outcome]) -> Vec<Figure> {
     let (mut rate_panels, mut space_panels) = (Vec::new(), Vec::new());
     let targets = group_by(outcomes, |outcome| outcome.cell.target);
-    for (_, cells) in targets.iter().step_by(targets.len().div_ceil(MOST_PANELS).max(1)) {
+    for (_, cells) in targets
+        .iter()
+        .step_by(targets.len().div_ceil(MOST_PANELS).max(1))
+    {
         let title = format!("target {}", format::rate(target(cells[0])));
         let x = Scale::Log.axis("capacity (keys)");
-        let mut chart = rates::rate_chart(&title, x.clone(), cells, |outcome| outcome.cell.keys as f64);
+        let mut chart =
+            rates::rate_chart(&title, x.clone(), cells, |outcome| outcome.cell.keys as f64);
         // The textbook formula did no sizing here, and would only crowd the panel.
         chart.drop_stroke(crate::figure::Stroke::Dashed);
-        chart.y_marks.push(Mark { at: target(cells[0]), label: "target".to_owned() });
+        chart.y_marks.push(Mark {
+            at: target(cells[0]),
+            label: "target".to_owned(),
+        });
         rate_panels.push(chart);
 
-        let space = group_by(cells, |outcome| &outcome.cell.contender).into_iter().map(|(name, cells)| {
-            Series::new(name, cells.iter().map(|outcome| Point::new(outcome.cell.keys as f64, outcome.cell.bits_per_key())))
-        });
-        space_panels.push(Chart::new(title, x, Scale::Log.axis("space (bits a key)"), space.collect()));
+        let space = group_by(cells, |outcome| &outcome.cell.contender)
+            .into_iter()
+            .map(|(name, cells)| {
+                Series::new(
+                    name,
+                    cells.iter().map(|outcome| {
+                        Point::new(outcome.cell.keys as f64, outcome.cell.bits_per_key())
+                    }),
+                )
+            });
+        space_panels.push(Chart::new(
+            title,
+            x,
+            Scale::Log.axis("space (bits a key)"),
+            space.collect(),
+        ));
     }
     vec![
         Figure::new(
@@ -114,25 +149,51 @@ fn figures(outcomes: &[Outcome]) -> Vec<Figure> {
              A scalable filter at its first capacity has spent only its first stage's share of the target.",
             rate_panels,
         ),
-        Figure::new("sizing-space", "Space taken for the target", "The memory that each filter reports, over its keys.", space_panels),
+        Figure::new(
+            "sizing-space",
+            "Space taken for the target",
+            "The memory that each filter reports, over its keys.",
+            space_panels,
+        ),
     ]
 }
 
 fn table(outcomes: &[Outcome]) -> Table {
-    let columns = ["filter", "cells", "keep the rate", "highest model / target", "highest measured / target", "its 95% interval", "false negatives"];
+    let columns = [
+        "filter",
+        "cells",
+        "keep the rate",
+        "highest model / target",
+        "highest measured / target",
+        "its 95% interval",
+        "false negatives",
+    ];
     let mut table = Table::new("Each filter against its target", &columns);
     for (name, cells) in group_by(outcomes, |outcome| &outcome.cell.contender) {
         let share = |outcome: &Outcome| outcome.best_rate().value() / target(outcome);
-        let Some(&highest) = cells.iter().max_by(|a, b| share(a).total_cmp(&share(b))) else { continue };
+        let Some(&highest) = cells.iter().max_by(|a, b| share(a).total_cmp(&share(b))) else {
+            continue;
+        };
         let (low, high) = highest.best_rate().interval(0.05);
-        let model = cells.iter().filter_map(|outcome| Some(outcome.cell.model? / target(outcome))).reduce(f64::max);
+        let model = cells
+            .iter()
+            .filter_map(|outcome| Some(outcome.cell.model? / target(outcome)))
+            .reduce(f64::max);
         table.rows.push(vec![
             name.clone(),
             cells.len().to_string(),
-            cells.iter().filter(|outcome| !outcome.misses_target()).count().to_string(),
+            cells
+                .iter()
+                .filter(|outcome| !outcome.misses_target())
+                .count()
+                .to_string(),
             model.map_or("–".to_owned(), |share| format!("{share:.4}")),
             format!("{:.4}", share(highest)),
-            format!("{:.4} to {:.4}", low / target(highest), high / target(highest)),
+            format!(
+                "{:.4} to {:.4}",
+                low / target(highest),
+                high / target(highest)
+            ),
             format::count(cells.iter().map(|outcome| outcome.false_negatives).sum()),
         ]);
     }

@@ -33,17 +33,40 @@ pub struct Cell {
 impl Cell {
     /// A cell of filters built to `spec`, whatever its seed, and given so many `keys` of the run's
     /// workload. It is an error if the filter cannot be built, or the workload is too short.
-    pub fn new(lab: &Lab, sweep: &str, contender: &Contender, spec: Spec, keys: u64) -> Result<Self> {
+    pub fn new(
+        lab: &Lab,
+        sweep: &str,
+        contender: &Contender,
+        spec: Spec,
+        keys: u64,
+    ) -> Result<Self> {
         Self::on(lab.workload(0), lab, sweep, contender, spec, keys)
     }
 
     /// Like [`new`](Self::new), on other keys.
-    pub fn on(workload: Workload, lab: &Lab, sweep: &str, contender: &Contender, spec: Spec, keys: u64) -> Result<Self> {
+    pub fn on(
+        workload: Workload,
+        lab: &Lab,
+        sweep: &str,
+        contender: &Contender,
+        spec: Spec,
+        keys: u64,
+    ) -> Result<Self> {
         let name = format!("{} with {spec}", contender.name);
         let grows = contender.family == Family::Scalable;
-        let held = if grows { keys.max(spec.capacity) } else { spec.capacity };
-        let bytes = contender.estimated_bytes(&Spec { capacity: held, ..spec });
-        lab.check_fits(&PlannedCell { name: name.clone(), bytes })?;
+        let held = if grows {
+            keys.max(spec.capacity)
+        } else {
+            spec.capacity
+        };
+        let bytes = contender.estimated_bytes(&Spec {
+            capacity: held,
+            ..spec
+        });
+        lab.check_fits(&PlannedCell {
+            name: name.clone(),
+            bytes,
+        })?;
         workload.require(keys, FEWEST_NON_MEMBERS).context(name)?;
 
         let empty = contender.build(&spec)?;
@@ -68,9 +91,23 @@ impl Cell {
             model: empty.exact_fpr(keys),
             textbook: empty.textbook_fpr(keys),
         };
-        let filters = lab.settings.filters.unwrap_or_else(|| usual_filters(keys, bytes));
-        let mut cell = Self { row, filters, queries: 0, contender: contender.clone(), bytes, spec, workload };
-        let most = lab.settings.queries.unwrap_or(lab.settings.preset.pick(12_000_000, 120_000_000));
+        let filters = lab
+            .settings
+            .filters
+            .unwrap_or_else(|| usual_filters(keys, bytes));
+        let mut cell = Self {
+            row,
+            filters,
+            queries: 0,
+            contender: contender.clone(),
+            bytes,
+            spec,
+            workload,
+        };
+        let most = lab
+            .settings
+            .queries
+            .unwrap_or(lab.settings.preset.pick(12_000_000, 120_000_000));
         cell.budget(lab.settings.preset.pick(10_000.0, 38_416.0), most);
         Ok(cell)
     }
@@ -79,9 +116,15 @@ impl Cell {
     pub fn budget(&mut self, false_positives: f64, most: u64) {
         let (bits, hashes) = self.spec.bits_and_hashes();
         let fill = -libm::expm1(-f64::from(hashes) * self.row.keys as f64 / bits as f64);
-        let rate = self.row.model.or(self.row.target).unwrap_or(libm::pow(fill, hashes.into()));
+        let rate = self
+            .row
+            .model
+            .or(self.row.target)
+            .unwrap_or(libm::pow(fill, hashes.into()));
         let total = ((false_positives / rate) as u64).clamp(1, most);
-        self.queries = total.div_ceil(self.filters).min(self.workload.available() - self.row.keys);
+        self.queries = total
+            .div_ceil(self.filters)
+            .min(self.workload.available() - self.row.keys);
     }
 
     /// The same cell, with the value that its sweep gave it.
@@ -96,10 +139,17 @@ impl Cell {
     pub fn instance(&self, master_seed: u64, index: u64) -> (Spec, Workload) {
         let mut hasher = SipHasher13::new_with_keys(master_seed, index);
         let (row, (bits, hashes)) = (&self.row, self.spec.bits_and_hashes());
-        [&row.sweep, &row.contender, &row.workload].iter().for_each(|text| hasher.write(text.as_bytes()));
-        [row.capacity, row.keys, bits, hashes.into()].iter().for_each(|number| hasher.write(&number.to_le_bytes()));
+        [&row.sweep, &row.contender, &row.workload]
+            .iter()
+            .for_each(|text| hasher.write(text.as_bytes()));
+        [row.capacity, row.keys, bits, hashes.into()]
+            .iter()
+            .for_each(|number| hasher.write(&number.to_le_bytes()));
         let seed = hasher.finish();
-        (Spec { seed, ..self.spec }, self.workload.reseeded(split_mix(seed, 0)))
+        (
+            Spec { seed, ..self.spec },
+            self.workload.reseeded(split_mix(seed, 0)),
+        )
     }
 }
 
@@ -116,13 +166,21 @@ fn usual_filters(keys: u64, bytes: u64) -> u64 {
 
 /// The cells as the harness plans them.
 pub fn planned(cells: &[Cell]) -> Vec<PlannedCell> {
-    cells.iter().map(|cell| PlannedCell { name: cell.row.to_string(), bytes: cell.bytes }).collect()
+    cells
+        .iter()
+        .map(|cell| PlannedCell {
+            name: cell.row.to_string(),
+            bytes: cell.bytes,
+        })
+        .collect()
 }
 
 /// The contenders that `--variants` names, or else ours and the user's own.
 pub fn entrants(lab: &Lab) -> impl Iterator<Item = &Contender> {
-    lab.contenders.iter().filter(|contender| match lab.settings.variants {
-        Some(_) => lab.settings.wants(&contender.name) && contender.origin != Origin::Floor,
-        None => contender.origin == Origin::Ours || contender.is_guest,
-    })
+    lab.contenders
+        .iter()
+        .filter(|contender| match lab.settings.variants {
+            Some(_) => lab.settings.wants(&contender.name) && contender.origin != Origin::Floor,
+            None => contender.origin == Origin::Ours || contender.is_guest,
+        })
 }

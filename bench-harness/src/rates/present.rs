@@ -34,7 +34,10 @@ struct VerdictRow {
 
 impl VerdictRow {
     fn new(outcome: &Outcome) -> Self {
-        let (rate, best) = (outcome.rate.interval(0.05), outcome.best_rate().interval(0.05));
+        let (rate, best) = (
+            outcome.rate.interval(0.05),
+            outcome.best_rate().interval(0.05),
+        );
         let over_model = |value: f64| outcome.cell.model.map(|model| rounded(value / model, 5));
         let (model, query) = (outcome.model_check, outcome.query_check);
         Self {
@@ -65,7 +68,11 @@ pub fn verdict_section(experiment: &str, outcomes: &[Outcome]) -> Result<Section
     }
     Ok(Section {
         findings: vec![tally(outcomes)],
-        failures: outcomes.iter().filter(|outcome| outcome.cell.binding).flat_map(faults).collect(),
+        failures: outcomes
+            .iter()
+            .filter(|outcome| outcome.cell.binding)
+            .flat_map(faults)
+            .collect(),
         tables: vec![table(outcomes)],
         derived: recorder.finish()?,
         ..Section::default()
@@ -75,28 +82,58 @@ pub fn verdict_section(experiment: &str, outcomes: &[Outcome]) -> Result<Section
 fn faults(outcome: &Outcome) -> Vec<String> {
     let mut faults = Vec::new();
     if outcome.false_negatives > 0 {
-        faults.push(format!("{} false negatives", format::count(outcome.false_negatives)));
+        faults.push(format!(
+            "{} false negatives",
+            format::count(outcome.false_negatives)
+        ));
     }
-    for (check, expected) in [(outcome.query_check, "what its bits imply"), (outcome.model_check, "its model")] {
+    for (check, expected) in [
+        (outcome.query_check, "what its bits imply"),
+        (outcome.model_check, "its model"),
+    ] {
         if let Some(check) = check.filter(|check| check.rejected) {
-            faults.push(format!("the rate is {:.4} times {expected} (p = {:.1e})", check.ratio, check.p));
+            faults.push(format!(
+                "the rate is {:.4} times {expected} (p = {:.1e})",
+                check.ratio, check.p
+            ));
         }
     }
     if outcome.misses_target() {
-        faults.push(format!("it misses its target, at {}", format::rate(outcome.best_rate().value())));
+        faults.push(format!(
+            "it misses its target, at {}",
+            format::rate(outcome.best_rate().value())
+        ));
     }
-    faults.iter().map(|fault| format!("{}: {fault}.", outcome.cell)).collect()
+    faults
+        .iter()
+        .map(|fault| format!("{}: {fault}.", outcome.cell))
+        .collect()
 }
 
 fn with_verdict<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>, verdict: Verdict) -> usize {
-    outcomes.into_iter().filter(|outcome| outcome.verdict() == verdict).count()
+    outcomes
+        .into_iter()
+        .filter(|outcome| outcome.verdict() == verdict)
+        .count()
 }
 
 fn tally(outcomes: &[Outcome]) -> String {
-    let [agree, disagree, inconclusive, no_model] =
-        [Verdict::Agrees, Verdict::Disagrees, Verdict::Inconclusive, Verdict::NoModel].map(|verdict| with_verdict(outcomes, verdict));
-    let no_model = if no_model > 0 { format!(", {no_model} without a model") } else { String::new() };
-    let lookups: u64 = outcomes.iter().map(|outcome| outcome.filters * outcome.cell.keys).sum();
+    let [agree, disagree, inconclusive, no_model] = [
+        Verdict::Agrees,
+        Verdict::Disagrees,
+        Verdict::Inconclusive,
+        Verdict::NoModel,
+    ]
+    .map(|verdict| with_verdict(outcomes, verdict));
+    let no_model = if no_model > 0 {
+        format!(", {no_model} without a model")
+    } else {
+        String::new()
+    };
+    let lookups: u64 = outcomes
+        .iter()
+        .map(|outcome| outcome.filters * outcome.cell.keys)
+        .sum();
     format!(
         "Of {} cells, {agree} agree with the model, {disagree} disagree, {inconclusive} are inconclusive{no_model}; \
          {} false negatives in {} lookups of inserted keys.",
@@ -112,8 +149,16 @@ fn table(outcomes: &[Outcome]) -> Table {
         format::rate(RESOLUTION)
     );
     let columns = [
-        "filter", "cells", "agree", "disagree", "inconclusive", "of those, model check conclusive", "no model",
-        "median detectable: model check", "query check", "checks with p < 0.05",
+        "filter",
+        "cells",
+        "agree",
+        "disagree",
+        "inconclusive",
+        "of those, model check conclusive",
+        "no model",
+        "median detectable: model check",
+        "query check",
+        "checks with p < 0.05",
     ];
     let mut table = Table::new(caption, &columns);
     for (contender, cells) in group_by(outcomes, |outcome| &outcome.cell.contender) {
@@ -121,9 +166,14 @@ fn table(outcomes: &[Outcome]) -> Table {
         let model: Vec<Check> = cells.iter().filter_map(|cell| cell.model_check).collect();
         let query: Vec<Check> = cells.iter().filter_map(|cell| cell.query_check).collect();
         let by_model_alone = cells.iter().filter(|cell| {
-            cell.verdict() == Verdict::Inconclusive && cell.model_check.is_some_and(|check| check.is_conclusive())
+            cell.verdict() == Verdict::Inconclusive
+                && cell.model_check.is_some_and(|check| check.is_conclusive())
         });
-        let surprising = model.iter().chain(&query).filter(|check| check.p < 0.05).count();
+        let surprising = model
+            .iter()
+            .chain(&query)
+            .filter(|check| check.p < 0.05)
+            .count();
         table.rows.push(vec![
             contender.clone(),
             cells.len().to_string(),
@@ -153,7 +203,9 @@ impl Outcome {
     pub fn drawn(&self, x: f64) -> (Stroke, Point) {
         let suspect = self.query_check.is_some_and(|check| check.rejected);
         match self.bits_rate {
-            Some(bits) if !suspect && bits.value() * (self.count.trials as f64) < ENOUGH_TO_DRAW => {
+            Some(bits)
+                if !suspect && bits.value() * (self.count.trials as f64) < ENOUGH_TO_DRAW =>
+            {
                 (Stroke::Hollow, point(x, &bits))
             }
             _ => (Stroke::Markers, self.point(x)),
@@ -162,12 +214,23 @@ impl Outcome {
 }
 
 /// Measured rates against their models, over a panel of their ratios.
-pub fn rate_chart(title: &str, x_axis: Axis, outcomes: &[&Outcome], x: impl Fn(&Outcome) -> f64) -> Chart {
+pub fn rate_chart(
+    title: &str,
+    x_axis: Axis,
+    outcomes: &[&Outcome],
+    x: impl Fn(&Outcome) -> f64,
+) -> Chart {
     let (mut rates, mut ratios) = (Vec::new(), Vec::new());
     for (name, cells) in group_by(outcomes.iter().copied(), |outcome| &outcome.cell.contender) {
-        let drawn: Vec<_> = cells.iter().map(|&cell| (cell.drawn(x(cell)), cell.cell.model)).collect();
+        let drawn: Vec<_> = cells
+            .iter()
+            .map(|&cell| (cell.drawn(x(cell)), cell.cell.model))
+            .collect();
         let curve = |rate: fn(&Outcome) -> Option<f64>| -> Vec<_> {
-            cells.iter().filter_map(|&cell| Some((Point::new(x(cell), rate(cell)?), cell.cell.model))).collect()
+            cells
+                .iter()
+                .filter_map(|&cell| Some((Point::new(x(cell), rate(cell)?), cell.cell.model)))
+                .collect()
         };
         let marked = |wanted| -> Vec<_> {
             let points = drawn.iter().filter(|((stroke, _), _)| *stroke == wanted);
@@ -175,23 +238,50 @@ pub fn rate_chart(title: &str, x_axis: Axis, outcomes: &[&Outcome], x: impl Fn(&
         };
         let grows = cells[0].cell.grows;
         for (stroke, meaning, points) in [
-            (Stroke::Markers, "measured by queries", marked(Stroke::Markers)),
-            (Stroke::Hollow, "measured from the bits", marked(Stroke::Hollow)),
+            (
+                Stroke::Markers,
+                "measured by queries",
+                marked(Stroke::Markers),
+            ),
+            (
+                Stroke::Hollow,
+                "measured from the bits",
+                marked(Stroke::Hollow),
+            ),
             if grows {
-                (Stroke::Dotted, "upper bound", curve(|outcome| outcome.cell.model))
+                (
+                    Stroke::Dotted,
+                    "upper bound",
+                    curve(|outcome| outcome.cell.model),
+                )
             } else {
-                (Stroke::Line, "exact model", curve(|outcome| outcome.cell.model))
+                (
+                    Stroke::Line,
+                    "exact model",
+                    curve(|outcome| outcome.cell.model),
+                )
             },
-            (Stroke::Dashed, "textbook formula", curve(|outcome| outcome.cell.textbook.filter(|_| !outcome.cell.grows))),
+            (
+                Stroke::Dashed,
+                "textbook formula",
+                curve(|outcome| outcome.cell.textbook.filter(|_| !outcome.cell.grows)),
+            ),
         ] {
-            rates.push(Series::new(name, points.iter().map(|&(point, _)| point)).drawn(stroke, meaning));
+            rates.push(
+                Series::new(name, points.iter().map(|&(point, _)| point)).drawn(stroke, meaning),
+            );
             if !matches!(stroke, Stroke::Line | Stroke::Dotted) {
-                let over_model = points.iter().filter_map(|&(point, model)| Some(point.over(model?)));
+                let over_model = points
+                    .iter()
+                    .filter_map(|&(point, model)| Some(point.over(model?)));
                 ratios.push(Series::new(name, over_model).drawn(stroke, meaning));
             }
         }
     }
     let has_ratios = ratios.iter().any(|series| !series.points.is_empty());
     let ratio = has_ratios.then(|| (Scale::Linear.axis("measured / model"), ratios));
-    Chart { ratio, ..Chart::new(title, x_axis, Scale::Log.axis("false-positive rate"), rates) }
+    Chart {
+        ratio,
+        ..Chart::new(title, x_axis, Scale::Log.axis("false-positive rate"), rates)
+    }
 }

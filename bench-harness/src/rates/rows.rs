@@ -59,9 +59,20 @@ impl CellRow {
 
 impl std::fmt::Display for CellRow {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} with {} {} keys", self.contender, format::count(self.keys), self.workload)?;
+        write!(
+            f,
+            "{} with {} {} keys",
+            self.contender,
+            format::count(self.keys),
+            self.workload
+        )?;
         if let Some(target) = self.target {
-            write!(f, ", sized for {} at {}", format::count(self.capacity), format::rate(target))?;
+            write!(
+                f,
+                ", sized for {} at {}",
+                format::count(self.capacity),
+                format::rate(target)
+            )?;
         }
         match self.m.zip(self.k) {
             Some((m, k)) => write!(f, ", m = {}, k = {k}", format::count(m)),
@@ -104,7 +115,11 @@ pub(super) struct FilterRow {
 
 impl FilterRow {
     fn new(cell: usize, seed: u64, first_filter: usize, batch: &[Observation]) -> Self {
-        let rate = Moments::of(batch.iter().map(|one| one.false_positives as f64 / one.queries as f64));
+        let rate = Moments::of(
+            batch
+                .iter()
+                .map(|one| one.false_positives as f64 / one.queries as f64),
+        );
         let bits: Option<Vec<f64>> = batch.iter().map(|one| one.bits_rate).collect();
         let bits = bits.map(Moments::of);
         let spread = |value: f64| (batch.len() > 1).then(|| rounded(value, 4));
@@ -126,12 +141,25 @@ impl FilterRow {
 
     pub fn rates(&self) -> Moments {
         let rate = self.false_positives as f64 / self.queries as f64;
-        Moments::new(self.filters, rate, self.rate_sd.unwrap_or(0.0), self.rate_skew.unwrap_or(0.0))
+        Moments::new(
+            self.filters,
+            rate,
+            self.rate_sd.unwrap_or(0.0),
+            self.rate_skew.unwrap_or(0.0),
+        )
     }
 
     pub fn bits_rates(&self) -> Option<Moments> {
-        let (deviation, skewness) = (self.bits_rate_sd.unwrap_or(0.0), self.bits_rate_skew.unwrap_or(0.0));
-        Some(Moments::new(self.filters, self.bits_rate?, deviation, skewness))
+        let (deviation, skewness) = (
+            self.bits_rate_sd.unwrap_or(0.0),
+            self.bits_rate_skew.unwrap_or(0.0),
+        );
+        Some(Moments::new(
+            self.filters,
+            self.bits_rate?,
+            deviation,
+            skewness,
+        ))
     }
 }
 
@@ -143,7 +171,12 @@ pub fn record(
     by_seed: &[(u64, Vec<Observation>)],
     every_filter: bool,
 ) -> Result<()> {
-    let sizes = || by_seed.iter().flat_map(|(_, filters)| filters).map(|one| one.bytes);
+    let sizes = || {
+        by_seed
+            .iter()
+            .flat_map(|(_, filters)| filters)
+            .map(|one| one.bytes)
+    };
     let row = CellRow {
         bytes: sizes().sum::<u64>() / sizes().count().max(1) as u64,
         model: cell.model.map(|rate| rounded(rate, DIGITS)),
@@ -153,9 +186,16 @@ pub fn record(
     recorder.row(&format!("{experiment}-cells"), &row)?;
     let table = format!("{experiment}-filters");
     for (seed, filters) in by_seed {
-        let size = if every_filter || filters.len() <= MOST_ROWS { 1 } else { filters.len().div_ceil(BATCHES) };
+        let size = if every_filter || filters.len() <= MOST_ROWS {
+            1
+        } else {
+            filters.len().div_ceil(BATCHES)
+        };
         for (index, batch) in filters.chunks(size).enumerate() {
-            recorder.row(&table, &FilterRow::new(cell.cell, *seed, index * size, batch))?;
+            recorder.row(
+                &table,
+                &FilterRow::new(cell.cell, *seed, index * size, batch),
+            )?;
         }
     }
     Ok(())

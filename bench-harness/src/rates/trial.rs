@@ -15,17 +15,34 @@ use crate::workload::Workload;
 /// Measures the cells into `<experiment>-cells.csv` and `<experiment>-filters.csv`.
 ///
 /// Every filter has its own seed and rows keep their order, so the threads change nothing.
-pub fn measure(lab: &Lab, experiment: &str, cells: &[Cell], recorder: &mut Recorder, progress: &ProgressBar) -> Result<()> {
+pub fn measure(
+    lab: &Lab,
+    experiment: &str,
+    cells: &[Cell],
+    recorder: &mut Recorder,
+    progress: &ProgressBar,
+) -> Result<()> {
     let pool = lab.thread_pool(cells.iter().map(|cell| cell.bytes).max().unwrap_or(0))?;
     for (number, cell) in cells.iter().enumerate() {
         progress.set_message(cell.row.to_string());
         let mut by_seed = Vec::new();
         for &seed in &lab.settings.seeds {
-            let filters = (0..cell.filters).into_par_iter().map(|index| observe(cell, seed, index));
+            let filters = (0..cell.filters)
+                .into_par_iter()
+                .map(|index| observe(cell, seed, index));
             by_seed.push((seed, pool.install(|| filters.collect::<Result<_>>())?));
         }
-        let row = CellRow { cell: number, ..cell.row.clone() };
-        record(recorder, experiment, &row, &by_seed, lab.settings.every_filter)?;
+        let row = CellRow {
+            cell: number,
+            ..cell.row.clone()
+        };
+        record(
+            recorder,
+            experiment,
+            &row,
+            &by_seed,
+            lab.settings.every_filter,
+        )?;
         progress.inc(1);
     }
     Ok(())

@@ -65,7 +65,14 @@ impl Check {
             2.0 * high.min(estimate.tails(expected * (1.0 - ROUNDING)).low)
         };
         let ratio = estimate.value() / expected;
-        Self { ratio, p: p.min(1.0), rejected: false, detectable: f64::INFINITY, estimate, expected }
+        Self {
+            ratio,
+            p: p.min(1.0),
+            rejected: false,
+            detectable: f64::INFINITY,
+            estimate,
+            expected,
+        }
     }
 
     /// Whether it had the power to find a deviation of [`RESOLUTION`].
@@ -101,27 +108,41 @@ pub struct Outcome {
 impl Outcome {
     fn new(cell: CellRow, rows: &[FilterRow]) -> Self {
         let total = |column: fn(&FilterRow) -> u64| rows.iter().map(column).sum();
-        let count = Count { positives: total(|row| row.false_positives), trials: total(|row| row.queries) };
-        let rates = rows.iter().map(FilterRow::rates).fold(Moments::default(), Moments::pooled);
+        let count = Count {
+            positives: total(|row| row.false_positives),
+            trials: total(|row| row.queries),
+        };
+        let rates = rows
+            .iter()
+            .map(FilterRow::rates)
+            .fold(Moments::default(), Moments::pooled);
         let rate = Estimate::Both(count, Mean::new(rates, 0.0));
 
         // One more set bit multiplies the rate by about 1 + k / (set bits).
-        let k_over_m = cell.k.zip(cell.m).map_or(0.0, |(k, m)| f64::from(k) / m as f64);
+        let k_over_m = cell
+            .k
+            .zip(cell.m)
+            .map_or(0.0, |(k, m)| f64::from(k) / m as f64);
         let step = k_over_m.max(1.0 / cell.keys as f64);
-        let bits = rows.iter().try_fold(Moments::default(), |all, row| Some(all.pooled(row.bits_rates()?)));
+        let bits = rows.iter().try_fold(Moments::default(), |all, row| {
+            Some(all.pooled(row.bits_rates()?))
+        });
         let bits_rate = bits.map(|bits| Estimate::Mean(Mean::new(bits, step * bits.mean())));
 
         // Queries also meet members with the same 64-bit hash, which leaves no trace in the bits.
         let collisions = cell.keys as f64 / 2_f64.powi(64);
         let best = bits_rate.unwrap_or(rate);
-        let promise = cell.target.filter(|_| cell.grows || cell.keys <= cell.capacity);
+        let promise = cell
+            .target
+            .filter(|_| cell.grows || cell.keys <= cell.capacity);
         Self {
             filters: total(|row| row.filters),
             count,
             false_negatives: total(|row| row.false_negatives),
             rate,
             bits_rate,
-            query_check: bits.map(|bits| Check::new(Estimate::Count(count), bits.mean() + collisions, false)),
+            query_check: bits
+                .map(|bits| Check::new(Estimate::Count(count), bits.mean() + collisions, false)),
             model_check: cell.model.map(|model| Check::new(best, model, cell.grows)),
             target_check: promise.map(|target| Check::new(best, target, true)),
             cell,
@@ -129,7 +150,13 @@ impl Outcome {
     }
 
     fn checks_mut(&mut self) -> impl Iterator<Item = &mut Check> {
-        [&mut self.query_check, &mut self.model_check, &mut self.target_check].into_iter().flatten()
+        [
+            &mut self.query_check,
+            &mut self.model_check,
+            &mut self.target_check,
+        ]
+        .into_iter()
+        .flatten()
     }
 
     /// The verdict of both checks together.
@@ -149,7 +176,11 @@ impl Outcome {
     /// Whether its model, or its measured rate by a significant margin, is above a promised target.
     pub fn misses_target(&self) -> bool {
         self.target_check.is_some_and(|check| {
-            check.rejected || self.cell.model.is_some_and(|model| model > check.expected * (1.0 + ROUNDING))
+            check.rejected
+                || self
+                    .cell
+                    .model
+                    .is_some_and(|model| model > check.expected * (1.0 + ROUNDING))
         })
     }
 
@@ -174,17 +205,30 @@ pub fn outcomes(records: &Records, experiment: &str) -> Result<Vec<Outcome>> {
     let mut filters: BTreeMap<usize, Vec<FilterRow>> = BTreeMap::new();
     for row in records.rows::<FilterRow>(&format!("{experiment}-filters"))? {
         let is_possible = row.filters > 0 && row.queries > 0 && row.false_positives <= row.queries;
-        anyhow::ensure!(is_possible, "{experiment}-filters.csv has impossible counts for cell {}", row.cell);
+        anyhow::ensure!(
+            is_possible,
+            "{experiment}-filters.csv has impossible counts for cell {}",
+            row.cell
+        );
         filters.entry(row.cell).or_default().push(row);
     }
     let mut outcomes = Vec::new();
     for cell in records.rows::<CellRow>(&format!("{experiment}-cells"))? {
         let rows = filters.get(&cell.cell);
-        let rows = rows.with_context(|| format!("{experiment}-filters.csv has no rows for cell {}", cell.cell))?;
+        let rows = rows.with_context(|| {
+            format!(
+                "{experiment}-filters.csv has no rows for cell {}",
+                cell.cell
+            )
+        })?;
         outcomes.push(Outcome::new(cell, rows));
     }
 
-    let p_values: Vec<f64> = outcomes.iter_mut().flat_map(Outcome::checks_mut).map(|check| check.p).collect();
+    let p_values: Vec<f64> = outcomes
+        .iter_mut()
+        .flat_map(Outcome::checks_mut)
+        .map(|check| check.p)
+        .collect();
     let strictest = FAMILY_ALPHA / p_values.len() as f64;
     let threshold = holm_threshold(p_values, FAMILY_ALPHA);
     for check in outcomes.iter_mut().flat_map(Outcome::checks_mut) {

@@ -4,7 +4,11 @@ use super::{Block, LONGEST_OPEN_TABLE, TITLE, anchor, html, is_numeric};
 use crate::section::Table;
 
 pub fn page(blocks: &[Block<'_>]) -> String {
-    let body: Vec<String> = blocks.iter().map(block).filter(|text| !text.is_empty()).collect();
+    let body: Vec<String> = blocks
+        .iter()
+        .map(block)
+        .filter(|text| !text.is_empty())
+        .collect();
     format!("# {TITLE}\n\n{}\n", body.join("\n\n"))
 }
 
@@ -14,11 +18,23 @@ fn block(block: &Block<'_>) -> String {
         Block::Lead(text) => format!("**[{}](#{})**", escape(text), anchor(text)),
         Block::Paragraph(text) => escape(text),
         Block::Alert(text) => format!("> **{}**", escape(text)),
-        Block::List(items) => items.iter().map(|item| format!("- {}", escape(item))).collect::<Vec<_>>().join("\n"),
-        Block::Figure { file, title, caption, .. } => format!("![{}]({file})\n\n{}", escape(title), escape(caption)),
+        Block::List(items) => items
+            .iter()
+            .map(|item| format!("- {}", escape(item)))
+            .collect::<Vec<_>>()
+            .join("\n"),
+        Block::Figure {
+            file,
+            title,
+            caption,
+            ..
+        } => format!("![{}]({file})\n\n{}", escape(title), escape(caption)),
         Block::Table(contents) => table(contents),
         Block::Data(files) => {
-            let links: Vec<String> = files.iter().map(|file| format!("[{}]({file})", escape(file))).collect();
+            let links: Vec<String> = files
+                .iter()
+                .map(|file| format!("[{}]({file})", escape(file)))
+                .collect();
             format!("Raw data: {}", links.join(", "))
         }
     }
@@ -26,11 +42,29 @@ fn block(block: &Block<'_>) -> String {
 
 fn table(table: &Table) -> String {
     let row = |values: &Vec<String>| {
-        format!("| {} |", values.iter().map(|value| escape(value)).collect::<Vec<_>>().join(" | "))
+        format!(
+            "| {} |",
+            values
+                .iter()
+                .map(|value| escape(value))
+                .collect::<Vec<_>>()
+                .join(" | ")
+        )
     };
-    let rule = (0..table.columns.len()).map(|column| if is_numeric(table, column) { "--:|" } else { "---|" });
+    let rule = (0..table.columns.len()).map(|column| {
+        if is_numeric(table, column) {
+            "--:|"
+        } else {
+            "---|"
+        }
+    });
     let rows: Vec<String> = table.rows.iter().map(row).collect();
-    let grid = format!("{}\n|{}\n{}", row(&table.columns), rule.collect::<String>(), rows.join("\n"));
+    let grid = format!(
+        "{}\n|{}\n{}",
+        row(&table.columns),
+        rule.collect::<String>(),
+        rows.join("\n")
+    );
     if table.caption.is_empty() {
         grid
     } else if rows.len() > LONGEST_OPEN_TABLE {

@@ -19,19 +19,31 @@ impl Moments {
     pub fn new(count: u64, mean: f64, deviation: f64, skewness: f64) -> Self {
         let count = count as f64;
         let squares = count * deviation * deviation;
-        Self { count, mean, squares, cubes: squares * deviation * skewness }
+        Self {
+            count,
+            mean,
+            squares,
+            cubes: squares * deviation * skewness,
+        }
     }
 
     /// The sample of these values.
     pub fn of(values: impl IntoIterator<Item = f64>) -> Self {
-        values.into_iter().map(|value| Self::new(1, value, 0.0, 0.0)).fold(Self::default(), Self::pooled)
+        values
+            .into_iter()
+            .map(|value| Self::new(1, value, 0.0, 0.0))
+            .fold(Self::default(), Self::pooled)
     }
 
     /// Both samples as one (Chan, Golub and LeVeque's update, carried to the third moment).
     #[must_use]
     pub fn pooled(self, other: Self) -> Self {
         let count = self.count + other.count;
-        let (gap, mine, theirs) = (other.mean - self.mean, self.count / count, other.count / count);
+        let (gap, mine, theirs) = (
+            other.mean - self.mean,
+            self.count / count,
+            other.count / count,
+        );
         let between = gap * gap * self.count * theirs;
         Self {
             count,
@@ -83,7 +95,9 @@ impl Mean {
         let floor = 3.0 * grain / sample.count;
         Self {
             value: sample.mean,
-            standard_error: (sample.squares / freedom / sample.count + floor * floor).sqrt().max(f64::MIN_POSITIVE),
+            standard_error: (sample.squares / freedom / sample.count + floor * floor)
+                .sqrt()
+                .max(f64::MIN_POSITIVE),
             skewness: sample.skewness() / sample.count.sqrt(),
             freedom,
         }
@@ -95,14 +109,25 @@ impl Mean {
 
     pub(super) fn tails(&self, expected: f64) -> Tails {
         let t = ((self.value - expected) / self.standard_error).clamp(-1e50, 1e50);
-        Tails { low: self.low_tail(t), high: self.high_tail(t) }
+        Tails {
+            low: self.low_tail(t),
+            high: self.high_tail(t),
+        }
     }
 
     pub(super) fn interval(&self, alpha: f64) -> (f64, f64) {
         // The critical t runs to billions with two filters, so the search is on its logarithm.
-        let critical = |tail: &dyn Fn(f64) -> f64| bisect(-5.0, 40.0, |log| tail(log.exp()) < alpha / 2.0).exp();
-        let (down, up) = (critical(&|t| self.high_tail(t)), critical(&|t| self.low_tail(-t)));
-        ((self.value - down * self.standard_error).max(0.0), (self.value + up * self.standard_error).min(1.0))
+        let critical = |tail: &dyn Fn(f64) -> f64| {
+            bisect(-5.0, 40.0, |log| tail(log.exp()) < alpha / 2.0).exp()
+        };
+        let (down, up) = (
+            critical(&|t| self.high_tail(t)),
+            critical(&|t| self.low_tail(-t)),
+        );
+        (
+            (self.value - down * self.standard_error).max(0.0),
+            (self.value + up * self.standard_error).min(1.0),
+        )
     }
 
     fn low_tail(&self, t: f64) -> f64 {
@@ -120,7 +145,9 @@ impl Mean {
 
     fn student_below(&self, t: f64) -> f64 {
         // A rate that is not a number supports no hypothesis.
-        let student = StudentsT::new(0.0, 1.0, self.freedom).ok().filter(|_| !t.is_nan());
+        let student = StudentsT::new(0.0, 1.0, self.freedom)
+            .ok()
+            .filter(|_| !t.is_nan());
         student.map_or(0.0, |student| student.cdf(t))
     }
 }
@@ -133,10 +160,19 @@ mod tests {
     fn summaries_pool_without_loss() {
         let summary = |values: &[f64]| {
             let sample = Moments::of(values.iter().copied());
-            Moments::new(values.len() as u64, sample.mean(), sample.deviation(), sample.skewness())
+            Moments::new(
+                values.len() as u64,
+                sample.mean(),
+                sample.deviation(),
+                sample.skewness(),
+            )
         };
         let pooled = summary(&[0.0, 0.0, 1.0]).pooled(summary(&[2.0, 12.0]));
-        for (value, expected) in [(pooled.mean, 3.0), (pooled.squares, 104.0), (pooled.cubes, 666.0)] {
+        for (value, expected) in [
+            (pooled.mean, 3.0),
+            (pooled.squares, 104.0),
+            (pooled.cubes, 666.0),
+        ] {
             assert!((value - expected).abs() < 1e-9, "{value} is not {expected}");
         }
     }

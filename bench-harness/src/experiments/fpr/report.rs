@@ -12,7 +12,12 @@ use crate::section::{Section, Table};
 const MOST_PANELS: usize = 4;
 
 pub fn section(outcomes: &[Outcome]) -> Result<Section> {
-    let sweep = |name: &str| -> Vec<&Outcome> { outcomes.iter().filter(|outcome| outcome.cell.sweep == name).collect() };
+    let sweep = |name: &str| -> Vec<&Outcome> {
+        outcomes
+            .iter()
+            .filter(|outcome| outcome.cell.sweep == name)
+            .collect()
+    };
     let (grid, sizes, loads) = (sweep(GRID), sweep(SIZE), sweep(LOAD));
     let mut section = rates::verdict_section(NAME, outcomes)?;
     section.title = "False-positive rate against theory".to_owned();
@@ -20,8 +25,22 @@ pub fn section(outcomes: &[Outcome]) -> Result<Section> {
         never seen. Two checks follow: the queries against the rate that the filter's own bits imply, and that rate \
         against the exact model. Bars are 95% intervals across filters, and are mostly smaller than their markers."
         .to_owned();
-    section.findings.extend([best_k_finding(&grid), textbook_finding(outcomes), load_finding(&loads)].into_iter().flatten());
-    section.figures = vec![by_k(&grid), heat_maps(&grid), by_bits_per_key(&grid), by_m(&sizes), by_load(&loads)];
+    section.findings.extend(
+        [
+            best_k_finding(&grid),
+            textbook_finding(outcomes),
+            load_finding(&loads),
+        ]
+        .into_iter()
+        .flatten(),
+    );
+    section.figures = vec![
+        by_k(&grid),
+        heat_maps(&grid),
+        by_bits_per_key(&grid),
+        by_m(&sizes),
+        by_load(&loads),
+    ];
     section.tables.push(best_k_table(&grid));
     Ok(section)
 }
@@ -36,17 +55,26 @@ fn k(outcome: &Outcome) -> f64 {
 
 fn lowest<'a>(outcomes: &[&'a Outcome]) -> &'a Outcome {
     let rate = |outcome: &Outcome| outcome.best_rate().value();
-    outcomes.iter().min_by(|a, b| rate(a).total_cmp(&rate(b))).expect("a group has members")
+    outcomes
+        .iter()
+        .min_by(|a, b| rate(a).total_cmp(&rate(b)))
+        .expect("a group has members")
 }
 
 /// The cells of each contender at each number of bits a key.
 fn curves<'a>(grid: &[&'a Outcome]) -> Vec<Vec<&'a Outcome>> {
-    let groups = group_by(grid.iter().copied(), |outcome| (&outcome.cell.contender, outcome.cell.setting));
+    let groups = group_by(grid.iter().copied(), |outcome| {
+        (&outcome.cell.contender, outcome.cell.setting)
+    });
     groups.into_iter().map(|(_, curve)| curve).collect()
 }
 
 fn size_note(grid: &[&Outcome]) -> String {
-    grid.first().and_then(|outcome| outcome.cell.m).map_or(String::new(), |m| format!(" (m = {} bits)", format::count(m)))
+    grid.first()
+        .and_then(|outcome| outcome.cell.m)
+        .map_or(String::new(), |m| {
+            format!(" (m = {} bits)", format::count(m))
+        })
 }
 
 fn by_k(grid: &[&Outcome]) -> Figure {
@@ -59,65 +87,120 @@ fn by_k(grid: &[&Outcome]) -> Figure {
     });
     let caption = "Each further hash function is another chance to reject a key, but fills the filter further. \
         Classic and counting filters share one model, so their points coincide.";
-    Figure::new("fpr-by-k", format!("False-positive rate by k{}", size_note(grid)), caption, panels)
+    Figure::new(
+        "fpr-by-k",
+        format!("False-positive rate by k{}", size_note(grid)),
+        caption,
+        panels,
+    )
 }
 
 fn heat_maps(grid: &[&Outcome]) -> Figure {
-    let maps = group_by(grid.iter().copied(), |outcome| &outcome.cell.contender).into_iter().filter_map(|(name, cells)| {
-        let curves = curves(&cells);
-        let cells: Vec<HeatCell> = curves
-            .iter()
-            .flat_map(|curve| {
-                curve.iter().map(|&cell| HeatCell {
-                    x: k(cell),
-                    y: setting(cell),
-                    value: cell.best_rate().value(),
-                    marked: std::ptr::eq(cell, lowest(curve)),
+    let maps = group_by(grid.iter().copied(), |outcome| &outcome.cell.contender)
+        .into_iter()
+        .filter_map(|(name, cells)| {
+            let curves = curves(&cells);
+            let cells: Vec<HeatCell> = curves
+                .iter()
+                .flat_map(|curve| {
+                    curve.iter().map(|&cell| HeatCell {
+                        x: k(cell),
+                        y: setting(cell),
+                        value: cell.best_rate().value(),
+                        marked: std::ptr::eq(cell, lowest(curve)),
+                    })
                 })
+                .collect();
+            (curves.len() > 1 && cells.len() > curves.len()).then(|| HeatMap {
+                title: name.clone(),
+                x_label: "hash functions, k".to_owned(),
+                y_label: "bits a key".to_owned(),
+                value_label: "false-positive rate".to_owned(),
+                marked_label: "lowest measured rate of its row".to_owned(),
+                cells,
             })
-            .collect();
-        (curves.len() > 1 && cells.len() > curves.len()).then(|| HeatMap {
-            title: name.clone(),
-            x_label: "hash functions, k".to_owned(),
-            y_label: "bits a key".to_owned(),
-            value_label: "false-positive rate".to_owned(),
-            marked_label: "lowest measured rate of its row".to_owned(),
-            cells,
-        })
-    });
+        });
     let caption = "The rate is taken from each filter's bits where it reports one. The best k grows with the space.";
-    Figure::new("fpr-heat-map", format!("The best k for each size{}", size_note(grid)), caption, maps)
+    Figure::new(
+        "fpr-heat-map",
+        format!("The best k for each size{}", size_note(grid)),
+        caption,
+        maps,
+    )
 }
 
 fn by_bits_per_key(grid: &[&Outcome]) -> Figure {
     let best: Vec<&Outcome> = curves(grid).iter().map(|curve| lowest(curve)).collect();
-    let has_range = best.iter().any(|outcome| setting(outcome) != setting(best[0]));
-    let chart = has_range.then(|| rate_chart("", Scale::Linear.axis("space (bits a key)"), &best, setting));
+    let has_range = best
+        .iter()
+        .any(|outcome| setting(outcome) != setting(best[0]));
+    let chart =
+        has_range.then(|| rate_chart("", Scale::Linear.axis("space (bits a key)"), &best, setting));
     let caption = "Each point is the best of the k measured. A blocked filter falls behind as the rate drops, \
         because its fullest lines come to dominate.";
-    Figure::new("fpr-by-bits-per-key", "False-positive rate by space, at the best k", caption, chart)
+    Figure::new(
+        "fpr-by-bits-per-key",
+        "False-positive rate by space, at the best k",
+        caption,
+        chart,
+    )
 }
 
 fn by_m(sizes: &[&Outcome]) -> Figure {
-    let panels = group_by(sizes.iter().copied(), |outcome| outcome.cell.setting).into_iter().map(|(_, cells)| {
-        let mut title = format!("{} bits a key, k = {}", format::short(setting(cells[0])), k(cells[0]));
-        for (name, others) in group_by(cells.iter().filter(|cell| k(cell) != k(cells[0])), |cell| &cell.cell.contender) {
-            title += &format!(" ({name}: {})", k(others[0]));
-        }
-        let m = |outcome: &Outcome| outcome.cell.m.map_or(f64::NAN, |m| m as f64);
-        rate_chart(&title, Scale::Log2.axis("filter size, m (bits or counters)"), &cells, m)
-    });
+    let panels = group_by(sizes.iter().copied(), |outcome| outcome.cell.setting)
+        .into_iter()
+        .map(|(_, cells)| {
+            let mut title = format!(
+                "{} bits a key, k = {}",
+                format::short(setting(cells[0])),
+                k(cells[0])
+            );
+            for (name, others) in
+                group_by(cells.iter().filter(|cell| k(cell) != k(cells[0])), |cell| {
+                    &cell.cell.contender
+                })
+            {
+                title += &format!(" ({name}: {})", k(others[0]));
+            }
+            let m = |outcome: &Outcome| outcome.cell.m.map_or(f64::NAN, |m| m as f64);
+            rate_chart(
+                &title,
+                Scale::Log2.axis("filter size, m (bits or counters)"),
+                &cells,
+                m,
+            )
+        });
     let caption = "The textbook formula is a limit for large filters, and too hopeful for small ones. \
         A blocked filter is at least one line, and at that size is a classic filter.";
-    Figure::new("fpr-by-m", "False-positive rate by filter size", caption, panels)
+    Figure::new(
+        "fpr-by-m",
+        "False-positive rate by filter size",
+        caption,
+        panels,
+    )
 }
 
 fn by_load(loads: &[&Outcome]) -> Figure {
-    let mut chart = rate_chart("", Scale::Log2.axis("keys inserted / capacity"), loads, setting);
+    let mut chart = rate_chart(
+        "",
+        Scale::Log2.axis("keys inserted / capacity"),
+        loads,
+        setting,
+    );
     let mut title = "False-positive rate by load".to_owned();
-    if let Some((cell, target)) = loads.first().and_then(|first| Some((&first.cell, first.cell.target?))) {
-        title += &format!(" (sized for {} keys at {})", format::count(cell.capacity), format::rate(target));
-        chart.y_marks.push(Mark { at: target, label: "target".to_owned() });
+    if let Some((cell, target)) = loads
+        .first()
+        .and_then(|first| Some((&first.cell, first.cell.target?)))
+    {
+        title += &format!(
+            " (sized for {} keys at {})",
+            format::count(cell.capacity),
+            format::rate(target)
+        );
+        chart.y_marks.push(Mark {
+            at: target,
+            label: "target".to_owned(),
+        });
     }
     let caption = "A filter of fixed size degrades quickly past its capacity. The scalable filter adds stages instead, \
         and its model is an upper bound, so its ratio may lie anywhere up to 1.";
@@ -125,7 +208,16 @@ fn by_load(loads: &[&Outcome]) -> Figure {
 }
 
 fn best_k_table(grid: &[&Outcome]) -> Table {
-    let columns = ["filter", "bits a key", "best k", "rate", "exact model", "textbook", "largest k", "rate there"];
+    let columns = [
+        "filter",
+        "bits a key",
+        "best k",
+        "rate",
+        "exact model",
+        "textbook",
+        "largest k",
+        "rate there",
+    ];
     let mut table = Table::new("The best measured k at each size", &columns);
     let rate = |rate: Option<f64>| rate.map_or("–".to_owned(), format::rate);
     for curve in curves(grid) {
@@ -149,8 +241,18 @@ fn best_k_finding(grid: &[&Outcome]) -> Option<String> {
         let best = k(lowest(curve));
         k(curve[0]) < best && best < k(curve[curve.len() - 1])
     });
-    let curve = turning.min_by(|a, b| (setting(a[0]) - 10.0).abs().total_cmp(&(setting(b[0]) - 10.0).abs()))?;
-    let at = |outcome: &Outcome| format!("{} at k = {}", format::rate(outcome.best_rate().value()), k(outcome));
+    let curve = turning.min_by(|a, b| {
+        (setting(a[0]) - 10.0)
+            .abs()
+            .total_cmp(&(setting(b[0]) - 10.0).abs())
+    })?;
+    let at = |outcome: &Outcome| {
+        format!(
+            "{} at k = {}",
+            format::rate(outcome.best_rate().value()),
+            k(outcome)
+        )
+    };
     Some(format!(
         "More hash functions help only up to a point: at {} bits a key, {} falls from {} to {}, and rises again to {}.",
         format::short(setting(curve[0])),
@@ -163,20 +265,43 @@ fn best_k_finding(grid: &[&Outcome]) -> Option<String> {
 
 fn textbook_finding(outcomes: &[Outcome]) -> Option<String> {
     let fixed = outcomes.iter().filter(|outcome| !outcome.cell.grows);
-    let gaps = fixed.filter_map(|outcome| Some((outcome.best_rate().value() / outcome.cell.textbook?, outcome)));
+    let gaps = fixed.filter_map(|outcome| {
+        Some((
+            outcome.best_rate().value() / outcome.cell.textbook?,
+            outcome,
+        ))
+    });
     let (gap, outcome) = gaps.max_by(|a, b| a.0.total_cmp(&b.0))?;
     Some(format!(
         "The textbook formula is furthest below the truth for {}: the measured rate is {gap:.3} times the formula and {:.3} times the exact model.",
-        outcome.cell,
-        outcome.model_check?.ratio,
+        outcome.cell, outcome.model_check?.ratio,
     ))
 }
 
 fn load_finding(loads: &[&Outcome]) -> Option<String> {
-    let fullest = loads.iter().map(|outcome| setting(outcome)).fold(1.0, f64::max);
-    let overfull: Vec<_> = loads.iter().filter(|outcome| fullest > 1.0 && setting(outcome) == fullest).collect();
+    let fullest = loads
+        .iter()
+        .map(|outcome| setting(outcome))
+        .fold(1.0, f64::max);
+    let overfull: Vec<_> = loads
+        .iter()
+        .filter(|outcome| fullest > 1.0 && setting(outcome) == fullest)
+        .collect();
     let target = overfull.first()?.cell.target?;
-    let rates: Vec<String> =
-        overfull.iter().map(|outcome| format!("{} {}", outcome.cell.contender, format::rate(outcome.rate.value()))).collect();
-    Some(format!("At {} times their capacity, filters sized for {} give: {}.", format::short(fullest), format::rate(target), rates.join(", ")))
+    let rates: Vec<String> = overfull
+        .iter()
+        .map(|outcome| {
+            format!(
+                "{} {}",
+                outcome.cell.contender,
+                format::rate(outcome.rate.value())
+            )
+        })
+        .collect();
+    Some(format!(
+        "At {} times their capacity, filters sized for {} give: {}.",
+        format::short(fullest),
+        format::rate(target),
+        rates.join(", ")
+    ))
 }

@@ -33,6 +33,15 @@ pub fn rate(value: f64) -> String {
     }
 }
 
+/// A p-value, which is only a bound once it is too small to mean more.
+pub fn p_value(value: f64) -> String {
+    if value < 1e-15 {
+        "<1e-15".to_owned()
+    } else {
+        short(rounded(value, 2))
+    }
+}
+
 /// A whole number with its thousands marked: `1,048,576`.
 pub fn count(value: u64) -> String {
     indicatif::HumanCount(value).to_string()

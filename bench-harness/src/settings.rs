@@ -112,3 +112,14 @@ impl Settings {
             .is_none_or(|names| names.iter().any(|name| name == contender))
     }
 }
+
+/// The value of an axis that a sweep does not vary: the given one nearest to its usual one.
+pub fn nearest<T: Copy>(given: &Option<Vec<T>>, usual: T, size: impl Fn(T) -> f64) -> T {
+    let distance = |value: T| libm::log(size(value) / size(usual)).abs();
+    given
+        .iter()
+        .flatten()
+        .copied()
+        .min_by(|&a, &b| distance(a).total_cmp(&distance(b)))
+        .unwrap_or(usual)
+}

@@ -63,6 +63,11 @@ impl Estimate {
         }
     }
 
+    /// Whether a low result may only mean that the rare, full filters were not sampled.
+    pub fn is_too_skewed(&self) -> bool {
+        matches!(self, Self::Mean(mean) | Self::Both(_, mean) if mean.is_too_skewed())
+    }
+
     /// About the smallest difference that a test at level `alpha` finds nine times in ten.
     pub fn detectable(&self, alpha: f64) -> f64 {
         let reach = |(low, high): (f64, f64)| (self.value() - low).max(high - self.value());

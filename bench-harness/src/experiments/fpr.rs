@@ -10,6 +10,7 @@ use crate::experiment::{Experiment, Lab, PlannedCell};
 use crate::rates::{self, Cell, MOST_CELLS};
 use crate::records::{Recorder, Records};
 use crate::section::Section;
+use crate::settings::nearest;
 
 const NAME: &str = "fpr";
 const GRID: &str = "k";
@@ -189,15 +190,4 @@ fn largest_m(lab: &Lab, density: f64) -> u64 {
     1 << ((lab.most_members() as f64 * density) as u64)
         .max(64)
         .ilog2()
-}
-
-/// A sweep holds each axis that it does not vary at the given value nearest to its usual one.
-fn nearest<T: Copy>(given: &Option<Vec<T>>, usual: T, size: impl Fn(T) -> f64) -> T {
-    let distance = |value: T| libm::log(size(value) / size(usual)).abs();
-    given
-        .iter()
-        .flatten()
-        .copied()
-        .min_by(|&a, &b| distance(a).total_cmp(&distance(b)))
-        .unwrap_or(usual)
 }

@@ -57,10 +57,6 @@ pub fn draw(area: &Area<'_>, map: &HeatMap, panels: &[&Panel]) -> Result<()> {
         ))?;
     }
     for cell in map.cells.iter().filter(|cell| cell.marked) {
-        area.draw(&Rectangle::new(
-            corners(cell),
-            WHITE.stroke_width(px(3.5) as u32),
-        ))?;
         outline(area, corners(cell))?;
     }
 
@@ -113,6 +109,7 @@ pub fn outline(area: &Area<'_>, [(left, top), (right, bottom)]: [canvas::Spot; 2
         (left, top),
         (right, top),
     ];
+    canvas::line(area, path.clone(), WHITE, Stroke::Line, 3.5)?;
     canvas::line(area, path, OUTLINE, Stroke::Line, 1.75)
 }
 

@@ -94,11 +94,15 @@ impl Ruler {
         let ticks = match self.scale {
             Scale::Linear | Scale::FromZero => return self.even_ticks(),
             Scale::Log2 | Scale::Bytes => self.powers(2.0, &[1.0]),
-            Scale::Log => [&[1.0, 2.0, 5.0][..], &[1.0, 3.0]]
-                .iter()
-                .map(|multiples| self.powers(10.0, multiples))
-                .find(|ticks| ticks.len() <= self.most_ticks && self.high - self.low < 10.0)
-                .unwrap_or_else(|| self.powers(10.0, &[1.0])),
+            Scale::Log => [
+                &[1.0, 2.0, 3.0, 5.0, 7.0][..],
+                &[1.0, 2.0, 5.0],
+                &[1.0, 3.0],
+            ]
+            .iter()
+            .map(|multiples| self.powers(10.0, multiples))
+            .find(|ticks| ticks.len() <= self.most_ticks && self.high - self.low < 10.0)
+            .unwrap_or_else(|| self.powers(10.0, &[1.0])),
         };
         if ticks.len() < 2 {
             self.even_ticks()

@@ -25,7 +25,7 @@ pub struct Cell {
     /// How many non-members each filter is asked about.
     pub queries: u64,
     pub(super) contender: Contender,
-    pub(super) bytes: u64,
+    bytes: u64,
     spec: Spec,
     workload: Workload,
 }
@@ -125,6 +125,11 @@ impl Cell {
         self.queries = total
             .div_ceil(self.filters)
             .min(self.workload.available() - self.row.keys);
+    }
+
+    /// About how much memory one of its filters takes.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
     }
 
     /// The same cell, with the value that its sweep gave it.

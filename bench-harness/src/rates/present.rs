@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::verdict::point;
 use super::{Check, Outcome, RESOLUTION, Verdict};
-use crate::figure::{Axis, Chart, Point, Scale, Series, Stroke};
+use crate::figure::{Axis, Bar, Chart, Point, Scale, Series, Stroke};
 use crate::format::{self, rounded};
 use crate::records::{Recorder, group_by};
 use crate::section::{Section, Table};
@@ -93,8 +93,9 @@ fn faults(outcome: &Outcome) -> Vec<String> {
     ] {
         if let Some(check) = check.filter(|check| check.rejected) {
             faults.push(format!(
-                "the rate is {:.4} times {expected} (p = {:.1e})",
-                check.ratio, check.p
+                "the rate is {:.4} times {expected} (p: {})",
+                check.ratio,
+                format::p_value(check.p)
             ));
         }
     }
@@ -198,6 +199,19 @@ fn median_detectable(checks: &[Check]) -> String {
 }
 
 impl Outcome {
+    /// The rate that the queries met over the model, with its 95% interval.
+    pub fn ratio_bar(&self, label: String) -> Option<Bar> {
+        let Point {
+            y: value, interval, ..
+        } = self.point(0.0).over(self.cell.model?);
+        Some(Bar {
+            label,
+            subject: self.cell.contender.clone(),
+            value,
+            interval,
+        })
+    }
+
     /// The rate with its 95% interval: from the queries if they were enough, or else from the
     /// bits. The stroke tells which.
     pub fn drawn(&self, x: f64) -> (Stroke, Point) {

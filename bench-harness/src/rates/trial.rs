@@ -22,7 +22,7 @@ pub fn measure(
     recorder: &mut Recorder,
     progress: &ProgressBar,
 ) -> Result<()> {
-    let pool = lab.thread_pool(cells.iter().map(|cell| cell.bytes).max().unwrap_or(0))?;
+    let pool = lab.thread_pool(cells.iter().map(Cell::bytes).max().unwrap_or(0))?;
     for (number, cell) in cells.iter().enumerate() {
         progress.set_message(cell.row.to_string());
         let mut by_seed = Vec::new();

@@ -59,7 +59,7 @@ pub struct Check {
 impl Check {
     fn new(estimate: Estimate, expected: f64, is_bound: bool) -> Self {
         let high = estimate.tails(expected * (1.0 + ROUNDING)).high;
-        let p = if is_bound || expected < LOWEST_TESTED_RATE {
+        let p = if is_bound || !is_well_sampled(&estimate, expected) {
             high
         } else {
             2.0 * high.min(estimate.tails(expected * (1.0 - ROUNDING)).low)
@@ -79,6 +79,10 @@ impl Check {
     pub fn is_conclusive(&self) -> bool {
         self.detectable <= RESOLUTION
     }
+}
+
+fn is_well_sampled(estimate: &Estimate, expected: f64) -> bool {
+    expected >= LOWEST_TESTED_RATE && !estimate.is_too_skewed()
 }
 
 /// A measured cell.
@@ -233,7 +237,7 @@ pub fn outcomes(records: &Records, experiment: &str) -> Result<Vec<Outcome>> {
     let threshold = holm_threshold(p_values, FAMILY_ALPHA);
     for check in outcomes.iter_mut().flat_map(Outcome::checks_mut) {
         check.rejected = check.p <= threshold;
-        if check.expected >= LOWEST_TESTED_RATE {
+        if is_well_sampled(&check.estimate, check.expected) {
             check.detectable = check.estimate.detectable(strictest) / check.expected;
         }
     }

@@ -107,6 +107,13 @@ impl Mean {
         self.value
     }
 
+    /// Whether a few filters carry so much of the mean that fuller ones were probably missed. On
+    /// simulated sparse blocked filters, the correction stops being enough at about this point.
+    pub(super) fn is_too_skewed(&self) -> bool {
+        let of_one_filter = self.skewness * (self.freedom + 1.0).sqrt();
+        self.skewness > 0.1 && of_one_filter > 6.0
+    }
+
     pub(super) fn tails(&self, expected: f64) -> Tails {
         let t = ((self.value - expected) / self.standard_error).clamp(-1e50, 1e50);
         Tails {

@@ -1,0 +1,174 @@
+//! The calls that take keys, written once for every filter, concrete or `dyn`.
+
+use core::iter;
+
+use crate::pipeline::{DRAWN, hash_drawn, hash_iter, hash_slice};
+use crate::{Error, Filter, HashedKey, Key, Lookup, Remove};
+
+/// Looking keys up.
+pub trait LookupExt: Lookup {
+    /// False if `key` was certainly never inserted. True if it was, or at the false-positive rate.
+    #[inline(always)]
+    fn contains<K: Key + ?Sized>(&self, key: &K) -> bool {
+        self.contains_hash(self.hasher().hash(key))
+    }
+
+    /// Writes what [`contains`](Self::contains) says of each key to `answers`, several times
+    /// faster than a loop.
+    ///
+    /// # Panics
+    /// If the two slices differ in length.
+    #[inline]
+    #[track_caller]
+    fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
+        if let ([key], [answer]) = (keys, &mut *answers) {
+            *answer = self.contains(key);
+            return;
+        }
+        hash_slice(self.hasher(), keys, Some(answers), |hashes, answers| {
+            self.contains_hashes(hashes, answers.unwrap_or_default());
+        });
+    }
+
+    /// What [`contains`](Self::contains) says of each key of an iterator, in order. It draws a few
+    /// hundred keys ahead of the answers.
+    #[inline]
+    fn contains_iter<I>(&self, keys: I) -> impl Iterator<Item = bool>
+    where
+        I: IntoIterator<Item: Key>,
+    {
+        let (mut keys, mut hashes) = (keys.into_iter().fuse(), [0; DRAWN]);
+        iter::from_fn(move || {
+            let len = hash_drawn(self.hasher(), &mut keys, &mut hashes);
+            let mut answers = [false; DRAWN];
+            self.contains_hashes(&hashes[..len], &mut answers[..len]);
+            (len > 0).then(|| answers.into_iter().take(len))
+        })
+        .flatten()
+    }
+
+    /// Hashes `key` once, to probe any number of filters that share this one's hash and seed.
+    #[inline]
+    fn hash_key<K: Key + ?Sized>(&self, key: &K) -> HashedKey {
+        self.hasher().hashed(key)
+    }
+
+    /// [`contains`](Self::contains) for a key that is already hashed.
+    ///
+    /// # Errors
+    /// If it was hashed with another function or seed.
+    #[inline]
+    fn contains_hashed(&self, key: &HashedKey) -> Result<bool, Error> {
+        Ok(self.contains_hash(key.for_hasher(self.hasher())?))
+    }
+}
+
+impl<F: Lookup + ?Sized> LookupExt for F {}
+
+/// Inserting keys.
+pub trait FilterExt: Filter {
+    /// Adds `key`. True if it was certainly new, as `HashSet::insert` has it.
+    #[inline(always)]
+    fn insert<K: Key + ?Sized>(&mut self, key: &K) -> bool {
+        self.insert_hash(self.hasher().hash(key))
+    }
+
+    /// Adds every key, several times faster than a loop.
+    #[inline]
+    fn insert_many<K: Key>(&mut self, keys: &[K]) {
+        insert_slice(self, keys, None);
+    }
+
+    /// Adds every key, and writes to `was_new` what single inserts in order would have returned.
+    ///
+    /// # Panics
+    /// If the two slices differ in length.
+    #[inline]
+    #[track_caller]
+    fn insert_many_into<K: Key>(&mut self, keys: &[K], was_new: &mut [bool]) {
+        insert_slice(self, keys, Some(was_new));
+    }
+
+    /// Adds every key of an iterator, in batches.
+    #[inline]
+    fn insert_iter<I: IntoIterator<Item: Key>>(&mut self, keys: I) {
+        hash_iter(&{ *self.hasher() }, keys, |hashes| {
+            self.insert_hashes(hashes, None)
+        });
+    }
+
+    /// [`insert`](Self::insert) for a key that is already hashed.
+    ///
+    /// # Errors
+    /// If it was hashed with another function or seed.
+    #[inline]
+    fn insert_hashed(&mut self, key: &HashedKey) -> Result<bool, Error> {
+        Ok(self.insert_hash(key.for_hasher(self.hasher())?))
+    }
+}
+
+impl<F: Filter + ?Sized> FilterExt for F {}
+
+#[inline]
+#[track_caller]
+fn insert_slice<F: Filter + ?Sized, K: Key>(
+    filter: &mut F,
+    keys: &[K],
+    was_new: Option<&mut [bool]>,
+) {
+    if let ([key], None) = (keys, &was_new) {
+        filter.insert(key);
+        return;
+    }
+    let hasher = *filter.hasher();
+    hash_slice(&hasher, keys, was_new, |hashes, was_new| {
+        filter.insert_hashes(hashes, was_new)
+    });
+}
+
+/// Removing keys.
+///
+/// Remove only keys that were inserted. A false positive that is removed takes counts from other
+/// keys, which can then read as absent.
+pub trait RemoveExt: Remove {
+    /// Undoes one insert of `key`. False, and no change, if it is certainly absent.
+    #[inline]
+    fn remove<K: Key + ?Sized>(&mut self, key: &K) -> bool {
+        self.remove_hash(self.hasher().hash(key))
+    }
+
+    /// Removes every key, in order.
+    #[inline]
+    fn remove_many<K: Key>(&mut self, keys: &[K]) {
+        hash_slice(&{ *self.hasher() }, keys, None, |hashes, _| {
+            self.remove_hashes(hashes, None)
+        });
+    }
+
+    /// Removes every key, and writes to `removed` what single removals in order would have returned.
+    ///
+    /// # Panics
+    /// If the two slices differ in length.
+    #[inline]
+    #[track_caller]
+    fn remove_many_into<K: Key>(&mut self, keys: &[K], removed: &mut [bool]) {
+        hash_slice(
+            &{ *self.hasher() },
+            keys,
+            Some(removed),
+            |hashes, removed| {
+                self.remove_hashes(hashes, removed);
+            },
+        );
+    }
+
+    /// Removes every key of an iterator, in batches.
+    #[inline]
+    fn remove_iter<I: IntoIterator<Item: Key>>(&mut self, keys: I) {
+        hash_iter(&{ *self.hasher() }, keys, |hashes| {
+            self.remove_hashes(hashes, None)
+        });
+    }
+}
+
+impl<F: Remove + ?Sized> RemoveExt for F {}

@@ -1,0 +1,237 @@
+//! The head of a file: 64-byte records, each with a checksum of its own, so that no field is
+//! trusted before it is verified and a view can open without reading the payload.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use twox_hash::XxHash3_64;
+
+use super::source::Source;
+use super::{LoadError, Section};
+use crate::{Error, HashKind, KeyHasher, Target};
+
+/// The format version that this release writes.
+pub const VERSION: u32 = 1;
+
+/// The most sections in a file, and so the most stages in a scalable filter.
+pub const MAX_SECTIONS: usize = 1024;
+
+/// Like PNG's, it shows up a 7-bit channel and a change of line ends.
+const MAGIC: [u8; 8] = *b"\x89MSET\r\n\x1a";
+
+const RECORD_BYTES: usize = 64;
+
+/// A record's words before its checksum.
+pub(super) type Fields = [u64; 7];
+
+/// The kinds of filter that a file can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Variant {
+    /// `ClassicFilter`.
+    Classic = 1,
+    /// `CountingFilter`.
+    Counting = 2,
+    /// `BlockedFilter`.
+    Blocked = 3,
+    /// `ScalableFilter`, whose stages are classic.
+    Scalable = 4,
+    /// `Scalable<BlockedFilter>`.
+    ScalableBlocked = 5,
+}
+
+impl Variant {
+    const NAMES: [(Self, &'static str); 5] = [
+        (Self::Classic, "classic"),
+        (Self::Counting, "counting"),
+        (Self::Blocked, "blocked"),
+        (Self::Scalable, "scalable"),
+        (Self::ScalableBlocked, "scalable-blocked"),
+    ];
+
+    /// The name, in lower case.
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize - 1].1
+    }
+
+    /// An error unless this variant, found in a file, is the `expected` one.
+    pub fn check_is(self, expected: Self) -> Result<(), LoadError> {
+        if self == expected {
+            Ok(())
+        } else {
+            Err(LoadError::WrongVariant {
+                expected,
+                found: self,
+            })
+        }
+    }
+
+    fn from_code(code: u8) -> Result<Self, LoadError> {
+        let mut known = Self::NAMES.into_iter().map(|(variant, _)| variant);
+        known
+            .find(|&variant| variant as u8 == code)
+            .ok_or(LoadError::Unknown {
+                what: "variant",
+                code,
+            })
+    }
+}
+
+impl fmt::Display for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+fn hash_code(kind: HashKind) -> u8 {
+    match kind {
+        HashKind::Xxh3 => 1,
+        #[cfg(feature = "fxhash")]
+        HashKind::Fx => 2,
+        #[cfg(feature = "siphash")]
+        HashKind::Sip13 => 3,
+    }
+}
+
+fn hash_from_code(code: u8) -> Result<HashKind, LoadError> {
+    match code {
+        1 => Ok(HashKind::Xxh3),
+        #[cfg(feature = "fxhash")]
+        2 => Ok(HashKind::Fx),
+        #[cfg(not(feature = "fxhash"))]
+        2 => Err(LoadError::NotCompiledIn("fxhash")),
+        #[cfg(feature = "siphash")]
+        3 => Ok(HashKind::Sip13),
+        #[cfg(not(feature = "siphash"))]
+        3 => Err(LoadError::NotCompiledIn("siphash")),
+        _ => Err(LoadError::Unknown { what: "hash", code }),
+    }
+}
+
+/// Everything in a file but the payloads.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Header {
+    /// The kind of filter.
+    pub variant: Variant,
+    /// Its hash and seed.
+    pub hasher: KeyHasher,
+    /// What it was sized for.
+    pub target: Option<Target>,
+    /// A scalable filter's growth and tightening ratios; zero for the others.
+    pub ratios: [f64; 2],
+    /// One for a fixed-size filter, and one a stage for a scalable one.
+    pub sections: Vec<Section>,
+}
+
+impl Header {
+    pub(crate) fn encode(&self) -> Vec<u8> {
+        let target = self.target.unwrap_or(Target {
+            capacity: 0,
+            fpr: 0.0,
+        });
+        let kinds = u64::from(VERSION)
+            | (self.variant as u64) << 32
+            | u64::from(hash_code(self.hasher.kind())) << 40
+            | (self.sections.len() as u64) << 48;
+        let first = [
+            u64::from_le_bytes(MAGIC),
+            kinds,
+            self.hasher.seed(),
+            target.capacity,
+            target.fpr.to_bits(),
+            self.ratios[0].to_bits(),
+            self.ratios[1].to_bits(),
+        ];
+        let mut bytes = Vec::with_capacity(self.encoded_len() as usize);
+        let mut checksum = 0;
+        for fields in [first]
+            .into_iter()
+            .chain(self.sections.iter().map(Section::to_fields))
+        {
+            let fields = fields.map(u64::to_le_bytes);
+            // Seeded with the one before, so that records cannot change places.
+            checksum = XxHash3_64::oneshot_with_seed(checksum, fields.as_flattened());
+            bytes.extend(fields.as_flattened());
+            bytes.extend(checksum.to_le_bytes());
+        }
+        bytes
+    }
+
+    pub(super) fn encoded_len(&self) -> u64 {
+        ((1 + self.sections.len()) * RECORD_BYTES) as u64
+    }
+
+    /// Reads bytes that are a header and nothing else.
+    pub(crate) fn decode(
+        bytes: &[u8],
+        check_variant: fn(Variant) -> Result<(), LoadError>,
+    ) -> Result<Self, LoadError> {
+        let header = Self::read(&mut { bytes }, check_variant)?;
+        super::read::check_length(bytes.len() as u64, header.encoded_len())?;
+        Ok(header)
+    }
+
+    pub(super) fn read(
+        source: &mut dyn Source,
+        check_variant: fn(Variant) -> Result<(), LoadError>,
+    ) -> Result<Self, LoadError> {
+        let mut records = Records {
+            source,
+            offset: 0,
+            checksum: 0,
+        };
+        let [_, kinds, seed, capacity, fpr, growth, tightening] = records.next()?;
+        let version = kinds as u32;
+        if version > VERSION {
+            return Err(LoadError::NewerVersion(version));
+        }
+        Error::check_range("the version", version.into(), 1..=VERSION.into())?;
+        let variant = Variant::from_code((kinds >> 32) as u8)?;
+        check_variant(variant)?;
+        let hasher = KeyHasher::new(hash_from_code((kinds >> 40) as u8)?, seed);
+        let count = Error::check_range(
+            "the number of sections",
+            kinds >> 48,
+            1..=MAX_SECTIONS as u64,
+        )?;
+        Ok(Self {
+            variant,
+            hasher,
+            target: (capacity | fpr != 0).then(|| Target {
+                capacity,
+                fpr: f64::from_bits(fpr),
+            }),
+            ratios: [growth, tightening].map(f64::from_bits),
+            sections: (0..count)
+                .map(|_| Section::from_fields(records.next()?))
+                .collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+struct Records<'a> {
+    source: &'a mut dyn Source,
+    offset: u64,
+    checksum: u64,
+}
+
+impl Records<'_> {
+    fn next(&mut self) -> Result<Fields, LoadError> {
+        let mut record = [0; RECORD_BYTES];
+        let got = self.source.fill(&mut record)?;
+        if self.offset == 0 && !MAGIC.starts_with(&record[..got.min(MAGIC.len())]) {
+            return Err(LoadError::NotAFilter);
+        }
+        super::read::check_length(self.offset + got as u64, self.offset + RECORD_BYTES as u64)?;
+        self.offset += RECORD_BYTES as u64;
+
+        let words = record.as_chunks().0;
+        self.checksum = XxHash3_64::oneshot_with_seed(self.checksum, words[..7].as_flattened());
+        if self.checksum != u64::from_le_bytes(words[7]) {
+            return Err(LoadError::DamagedHeader);
+        }
+        Ok(core::array::from_fn(|index| {
+            u64::from_le_bytes(words[index])
+        }))
+    }
+}

@@ -1,0 +1,67 @@
+//! Filters over memory-mapped files.
+
+#![allow(unsafe_code)]
+
+use core::ops::Range;
+use std::{fs::File, path::Path, sync::Arc};
+
+use memmap2::Mmap;
+
+use super::read::in_place;
+use super::{LoadError, Stored};
+
+/// A part of a mapped file, which stays mapped while any filter over it lives.
+#[derive(Clone, Debug)]
+pub struct Mapped {
+    file: Arc<Mmap>,
+    range: Range<usize>,
+}
+
+impl AsRef<[u8]> for Mapped {
+    #[inline(always)]
+    fn as_ref(&self) -> &[u8] {
+        &self.file[self.range.clone()]
+    }
+}
+
+/// Querying a file where it lies. Processes that map one file share its pages.
+pub trait Map: Stored<Storage = Mapped> {
+    /// A read-only filter over the file at `path`, which is verified first.
+    ///
+    /// # Safety
+    /// Nothing may write to the file or shorten it while the filter lives. `save` to the same path
+    /// is fine: it puts a new file there and leaves the mapped one alone.
+    ///
+    /// # Errors
+    /// If mapping fails, or the file is not exactly one undamaged filter of this variant.
+    unsafe fn map(path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { map(path.as_ref(), true) }
+    }
+
+    /// As [`map`](Self::map), but in constant time: the header and the length are verified and the
+    /// payload is not. A damaged payload can give false negatives.
+    ///
+    /// # Safety
+    /// As for [`map`](Self::map).
+    ///
+    /// # Errors
+    /// If mapping fails, or the header or the length is wrong.
+    unsafe fn map_unverified(path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { map(path.as_ref(), false) }
+    }
+}
+
+impl<F: Stored<Storage = Mapped>> Map for F {}
+
+/// # Safety
+/// As for [`Map::map`].
+unsafe fn map<F: Map>(path: &Path, verify: bool) -> Result<F, LoadError> {
+    // SAFETY: the caller promises that the file does not change while it is mapped.
+    let file = Arc::new(unsafe { Mmap::map(&File::open(path)?) }?);
+    in_place(&file, verify, |range| Mapped {
+        file: Arc::clone(&file),
+        range,
+    })
+}

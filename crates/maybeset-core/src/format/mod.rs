@@ -1,0 +1,46 @@
+//! The file format, version 1, which `docs/format.md` specifies: a header, a record for each
+//! section, the sections' payloads, and a checksum of it all.
+//!
+//! A filter joins it by implementing [`Stored`]. Users call [`Save`], [`Load`] and [`View`].
+
+mod error;
+#[cfg(feature = "std")]
+mod file;
+mod header;
+#[cfg(feature = "mmap")]
+mod mapped;
+mod read;
+mod section;
+#[cfg(feature = "serde")]
+pub mod serde;
+mod source;
+mod write;
+
+use alloc::vec::Vec;
+
+pub use error::LoadError;
+pub use header::{Header, MAX_SECTIONS, VERSION, Variant};
+#[cfg(feature = "mmap")]
+pub use mapped::{Map, Mapped};
+pub use read::{Load, View};
+pub use section::Section;
+pub use write::Save;
+
+/// A filter as the parts of a file.
+pub trait Stored: Sized {
+    /// What holds a section's payload: owned lines, a borrowed slice or part of a mapped file.
+    type Storage: AsRef<[u8]>;
+
+    /// Everything but the payloads.
+    fn header(&self) -> Header;
+
+    /// One payload for each section of the header.
+    fn payloads(&self) -> Vec<&[u8]>;
+
+    /// Refuses another variant's file before its payloads are read.
+    fn check_variant(found: Variant) -> Result<(), LoadError>;
+
+    /// Checks what the fields mean, and makes the filter. The variant has passed
+    /// [`check_variant`](Self::check_variant), and each payload is as long as its section says.
+    fn from_parts(header: &Header, payloads: Vec<Self::Storage>) -> Result<Self, LoadError>;
+}

@@ -1,0 +1,77 @@
+//! Hashing many keys at once.
+
+use fearless_simd::{prelude::*, u8x64};
+
+use super::{Domain, HashKind, KeyHasher, XXH3_SHORT, xxh3};
+use crate::{Key, with_simd};
+
+/// Keys whose lengths fit one vector.
+const GROUP: usize = 64;
+
+/// Below this many keys, sorting them by length costs more than it saves.
+const WORTH_GROUPING: usize = 16;
+
+impl KeyHasher {
+    /// Writes the bare hash of each key to `hashes`.
+    ///
+    /// # Panics
+    /// If the two slices differ in length.
+    #[inline]
+    pub fn hash_many<K: Key>(&self, keys: &[K], hashes: &mut [u64]) {
+        assert_eq!(
+            keys.len(),
+            hashes.len(),
+            "there must be one hash for each key"
+        );
+        with_simd!(self.isa, simd => {
+            // A copy that no store can alias, so that its fields stay in registers.
+            let hasher = *self;
+            if hasher.kind != HashKind::Xxh3 {
+                hash_each_outlined(self, keys, hashes);
+            } else if K::IS_BYTES && keys.len() >= WORTH_GROUPING {
+                let seed = hasher.mixed[Domain::Bytes as usize];
+                for (keys, hashes) in keys.chunks(GROUP).zip(hashes.chunks_mut(GROUP)) {
+                    hash_by_length(simd, seed, keys, hashes);
+                }
+            } else {
+                hash_each(&hasher, keys, hashes);
+            }
+        });
+    }
+}
+
+#[inline(always)]
+fn hash_each<K: Key>(hasher: &KeyHasher, keys: &[K], hashes: &mut [u64]) {
+    for (key, hash) in keys.iter().zip(hashes) {
+        *hash = hasher.hash(key);
+    }
+}
+
+#[inline(never)]
+fn hash_each_outlined<K: Key>(hasher: &KeyHasher, keys: &[K], hashes: &mut [u64]) {
+    hash_each(hasher, keys, hashes);
+}
+
+/// XXH3 branches on length, and on mixed lengths the CPU guesses wrong for about every other key.
+/// So the keys are hashed one length class after another.
+#[inline(always)]
+fn hash_by_length<S: Simd, K: Key>(simd: S, seed: u64, keys: &[K], hashes: &mut [u64]) {
+    let mut lengths = [0; GROUP];
+    for (length, key) in lengths.iter_mut().zip(keys) {
+        *length = key.bytes().len().min(XXH3_SHORT + 1) as u8;
+    }
+    let lengths = u8x64::simd_from(simd, lengths);
+    let mut left = u64::MAX >> (GROUP - keys.len());
+    for longest in [3, 8, 16, 32, 64, 96, 128, u8::MAX] {
+        let mut class = left & lengths.simd_le(longest).to_bitmask();
+        left ^= class;
+        while class != 0 {
+            let index = class.trailing_zeros() as usize;
+            hashes[index] = xxh3(seed, keys[index].bytes());
+            class &= class - 1;
+        }
+        if left == 0 {
+            break;
+        }
+    }
+}

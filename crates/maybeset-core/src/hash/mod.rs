@@ -1,0 +1,235 @@
+//! From a key to its one 64-bit hash.
+
+mod batch;
+
+use core::fmt;
+
+use twox_hash::XxHash3_64;
+
+use crate::{Error, Isa, Key};
+
+/// The hash function of a filter.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum HashKind {
+    /// XXH3-64: fast, and sound on structured keys.
+    #[default]
+    Xxh3,
+    /// FxHash with a finaliser. It has collisions that no seed removes, so rates on text can be
+    /// above the model. It is here for comparison.
+    #[cfg(feature = "fxhash")]
+    Fx,
+    /// SipHash-1-3 keyed by the seed, for keys that an adversary picks. Keep the seed secret, and
+    /// so the saved filter too.
+    #[cfg(feature = "siphash")]
+    Sip13,
+}
+
+impl HashKind {
+    /// `xxh3`, `fxhash` or `siphash13`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Xxh3 => "xxh3",
+            #[cfg(feature = "fxhash")]
+            Self::Fx => "fxhash",
+            #[cfg(feature = "siphash")]
+            Self::Sip13 => "siphash13",
+        }
+    }
+}
+
+/// Kinds of key that can have the same bytes. Each is hashed under a seed of its own, so that the
+/// number 97 is not the text `"a\0\0\0\0\0\0\0"`, and -1 is not `u64::MAX`.
+#[derive(Clone, Copy)]
+pub(crate) enum Domain {
+    Bytes,
+    Natural,
+    Negative,
+    Fields,
+}
+
+/// The SplitMix64 output function (Steele, Lea and Flood 2014): a bijection in which every input
+/// bit reaches every output bit.
+#[inline(always)]
+const fn mix(mut value: u64) -> u64 {
+    value = (value ^ (value >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    value = (value ^ (value >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    value ^ (value >> 31)
+}
+
+/// Output number `index` (from 0) of SplitMix64 seeded with `seed`.
+pub const fn split_mix(seed: u64, index: u64) -> u64 {
+    mix(seed.wrapping_add((index + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
+}
+
+/// The longest input that XXH3 hashes without deriving a secret from the seed.
+const XXH3_SHORT: usize = 240;
+
+#[inline(always)]
+fn xxh3(seed: u64, bytes: &[u8]) -> u64 {
+    // Both calls give the same hash for short input, where the secret is ignored. The second hides
+    // XXH3's constants from the optimiser, which stops a loop over integers from vectorising.
+    if bytes.len() <= XXH3_SHORT
+        && let Ok(hash) = XxHash3_64::oneshot_with_seed_and_secret(seed, &[], bytes)
+    {
+        return hash;
+    }
+    xxh3_long(seed, bytes)
+}
+
+#[inline(never)]
+fn xxh3_long(seed: u64, bytes: &[u8]) -> u64 {
+    XxHash3_64::oneshot_with_seed(seed, bytes)
+}
+
+/// A hash function and a seed. Filters with equal hashers can share hashed keys.
+#[derive(Clone, Copy)]
+pub struct KeyHasher {
+    kind: HashKind,
+    isa: Isa,
+    seed: u64,
+    /// One for each [`Domain`]. XXH3 all but XORs its seed into short keys, so seeds 1 and 2, taken
+    /// as they are, would hash a run of integers to the same set of values.
+    mixed: [u64; 4],
+}
+
+impl KeyHasher {
+    /// The hasher of every filter that was built with this hash and seed.
+    pub fn new(kind: HashKind, seed: u64) -> Self {
+        let mixed = [0, 1, 2, 3].map(|domain| split_mix(seed, domain));
+        Self {
+            kind,
+            isa: Isa::best(),
+            seed,
+            mixed,
+        }
+    }
+
+    /// The same hasher, with its batches and its filter's kernels run on `isa`.
+    #[must_use]
+    pub fn with_isa(self, isa: Isa) -> Self {
+        Self { isa, ..self }
+    }
+
+    /// The hash function.
+    pub fn kind(&self) -> HashKind {
+        self.kind
+    }
+
+    /// The seed, as the builder's `seed` takes it.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The instruction set in use.
+    #[inline(always)]
+    pub fn isa(&self) -> Isa {
+        self.isa
+    }
+
+    /// The bare hash of `key`, as the methods of [`Lookup`](crate::Lookup) and
+    /// [`Filter`](crate::Filter) take it.
+    #[inline(always)]
+    pub fn hash<K: Key + ?Sized>(&self, key: &K) -> u64 {
+        key.hash_with(self).0
+    }
+
+    /// Hashes `key` once, for any number of filters with this hasher.
+    #[inline]
+    pub fn hashed<K: Key + ?Sized>(&self, key: &K) -> HashedKey {
+        HashedKey {
+            hash: self.hash(key),
+            kind: self.kind,
+            seed: self.seed,
+        }
+    }
+
+    /// An error unless this hasher has the given function and seed.
+    #[inline]
+    pub(crate) fn check_is(&self, kind: HashKind, seed: u64) -> Result<(), Error> {
+        if self.kind != kind {
+            Err(Error::Mismatch("hash function"))
+        } else if self.seed != seed {
+            Err(Error::Mismatch("seed"))
+        } else {
+            Ok(())
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn digest(&self, domain: Domain, bytes: &[u8]) -> KeyHash {
+        let seed = self.mixed[domain as usize];
+        KeyHash(match self.kind {
+            HashKind::Xxh3 => xxh3(seed, bytes),
+            #[cfg(feature = "fxhash")]
+            HashKind::Fx => fx(seed, bytes),
+            #[cfg(feature = "siphash")]
+            HashKind::Sip13 => sip13(seed, bytes),
+        })
+    }
+}
+
+#[cfg(feature = "fxhash")]
+#[inline(never)]
+fn fx(seed: u64, bytes: &[u8]) -> u64 {
+    use core::hash::Hasher;
+    let mut state = fxhash::FxHasher64::default();
+    state.write_u64(seed);
+    // FxHash pads its last word with zeros, so the length keeps "a" apart from "a\0".
+    state.write_u64(bytes.len() as u64);
+    state.write(bytes);
+    mix(state.finish())
+}
+
+#[cfg(feature = "siphash")]
+#[inline(never)]
+fn sip13(seed: u64, bytes: &[u8]) -> u64 {
+    siphasher::sip::SipHasher13::new_with_keys(seed, mix(seed)).hash(bytes)
+}
+
+impl PartialEq for KeyHasher {
+    fn eq(&self, other: &Self) -> bool {
+        self.check_is(other.kind, other.seed).is_ok()
+    }
+}
+
+impl Eq for KeyHasher {}
+
+/// Leaves the seed out: with SipHash it is a secret, and debug output ends up in logs.
+impl fmt::Debug for KeyHasher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KeyHasher")
+            .field("kind", &self.kind)
+            .field("isa", &self.isa)
+            .finish_non_exhaustive()
+    }
+}
+
+/// What [`Key::hash_with`] returns. Only hashing another key makes one, so an implementation
+/// cannot hand a filter a value that was never hashed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KeyHash(pub(crate) u64);
+
+/// A key that was hashed once to probe many filters. It knows which hasher made it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct HashedKey {
+    hash: u64,
+    kind: HashKind,
+    seed: u64,
+}
+
+impl HashedKey {
+    /// The bare hash, or an error if `hasher` is not the one that made it.
+    #[inline]
+    pub fn for_hasher(&self, hasher: &KeyHasher) -> Result<u64, Error> {
+        hasher.check_is(self.kind, self.seed).map(|()| self.hash)
+    }
+}
+
+impl fmt::Debug for HashedKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HashedKey")
+            .field("kind", &self.kind)
+            .finish_non_exhaustive()
+    }
+}

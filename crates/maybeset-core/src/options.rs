@@ -1,0 +1,175 @@
+//! The settings that every variant's builder has.
+
+use crate::model::collision_fpr;
+use crate::{Error, Geometry, HashKind, Isa, KeyHasher, Shape};
+
+/// What a filter is sized for: a rate of at most `fpr` with `capacity` distinct keys in it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Target {
+    /// The number of distinct keys.
+    pub capacity: u64,
+    /// The false-positive rate.
+    pub fpr: f64,
+}
+
+impl Target {
+    /// The part of the rate that is left for the bits once hash collisions have had theirs.
+    ///
+    /// # Errors
+    /// If the rate is not a probability, or collisions leave nothing.
+    pub fn rate_for_bits(self) -> Result<f64, Error> {
+        let Self { capacity, fpr } = self;
+        if !(fpr > 0.0 && fpr < 1.0) {
+            return Err(Error::InvalidRate(fpr));
+        }
+        let floor = collision_fpr(capacity.max(1));
+        if floor >= fpr {
+            return Err(Error::BeyondHash {
+                capacity,
+                fpr,
+                floor,
+            });
+        }
+        // Rounded down, so that adding the floor back cannot round to above the target.
+        Ok((fpr - floor).next_down())
+    }
+}
+
+/// The state behind [`builder_methods`](crate::builder_methods).
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// See the builder's `capacity`.
+    pub capacity: Option<u64>,
+    /// See the builder's `fpr`.
+    pub fpr: Option<f64>,
+    /// See the builder's `hashes`.
+    pub hashes: Option<u32>,
+    /// See the builder's `seed`.
+    pub seed: Option<u64>,
+    /// See the builder's `hash`.
+    pub hash: HashKind,
+    /// See the builder's `isa`.
+    pub isa: Option<Isa>,
+}
+
+impl Options {
+    /// The capacity and rate, or an error that names the one that is missing.
+    pub fn target(&self) -> Result<Target, Error> {
+        let capacity = self.capacity.ok_or(Error::Missing("capacity"))?;
+        Ok(Target {
+            capacity,
+            fpr: self.fpr.ok_or(Error::Missing("fpr"))?,
+        })
+    }
+
+    /// The hasher. Its seed is random unless one was given; without `std`, one must be.
+    pub fn hasher(&self) -> Result<KeyHasher, Error> {
+        #[cfg(feature = "std")]
+        let seed = self.seed.unwrap_or_else(|| {
+            // The source that seeds `HashMap`: keyed by the system, and new on each call.
+            core::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
+        });
+        #[cfg(not(feature = "std"))]
+        let seed = self.seed.ok_or(Error::Missing("seed"))?;
+        let hasher = KeyHasher::new(self.hash, seed);
+        Ok(self.isa.map_or(hasher, |isa| hasher.with_isa(isa)))
+    }
+
+    /// The shape for an explicit size if one was begun, and for the capacity and rate otherwise.
+    ///
+    /// `size` is the name of the builder's method and what it was given. `sized_for` is as
+    /// [`Geometry::sized_for`]. `explicit` gets the size, and the number of hashes or the error for
+    /// its absence.
+    pub fn shape<G: Geometry>(
+        &self,
+        (name, size): (&'static str, Option<u64>),
+        sized_for: impl FnOnce(u64, f64) -> Option<G>,
+        explicit: impl FnOnce(u64, Result<u32, Error>) -> Result<G, Error>,
+    ) -> Result<Shape<G>, Error> {
+        if size.is_none() && self.hashes.is_none() {
+            return self.shape_for_target(sized_for);
+        }
+        if self.capacity.is_some() || self.fpr.is_some() {
+            return Err(Error::Conflicting);
+        }
+        let size = size.ok_or(Error::Missing(name))?;
+        let geometry = explicit(size, self.hashes.ok_or(Error::Missing("hashes")))?;
+        Ok(Shape::new(geometry, self.hasher()?, None))
+    }
+
+    pub(crate) fn shape_for_target<G: Geometry>(
+        &self,
+        sized_for: impl FnOnce(u64, f64) -> Option<G>,
+    ) -> Result<Shape<G>, Error> {
+        let target @ Target { capacity, fpr } = self.target()?;
+        let geometry = sized_for(capacity.max(1), target.rate_for_bits()?)
+            .ok_or(Error::TooLarge { capacity, fpr })?;
+        Ok(Shape::new(geometry, self.hasher()?, Some(target)))
+    }
+}
+
+/// Leaves the seed out, as [`KeyHasher`] does.
+impl core::fmt::Debug for Options {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Options")
+            .field("capacity", &self.capacity)
+            .field("fpr", &self.fpr)
+            .field("hash", &self.hash)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Writes the methods that every builder has, for a struct with a field `options: Options`.
+/// Given a fixed-size filter's type, it adds `hashes`, and `build` on top of the struct's `shape`.
+#[macro_export]
+macro_rules! builder_methods {
+    ($filter:ty, hashes up to $most:literal) => {
+        $crate::builder_methods!();
+
+        #[doc = concat!("The number of probes a key, k, to go with a size: from 1 to ", $most, ".")]
+        pub fn hashes(mut self, hashes: u32) -> Self {
+            self.options.hashes = Some(hashes);
+            self
+        }
+
+        /// The empty filter.
+        ///
+        /// # Errors
+        /// If a setting is missing or out of range, or memory is refused.
+        pub fn build(self) -> Result<$filter, $crate::Error> {
+            self.shape()?.build()
+        }
+    };
+    () => {
+        /// The number of distinct keys to size for. For a scalable filter, the first capacity.
+        pub fn capacity(mut self, keys: u64) -> Self {
+            self.options.capacity = Some(keys);
+            self
+        }
+
+        /// The false-positive rate to keep at capacity: above 0 and below 1.
+        pub fn fpr(mut self, rate: f64) -> Self {
+            self.options.fpr = Some(rate);
+            self
+        }
+
+        /// The seed. One seed gives the same bits on every run, CPU and instruction set. It is
+        /// random by default, and required without `std`.
+        pub fn seed(mut self, seed: u64) -> Self {
+            self.options.seed = Some(seed);
+            self
+        }
+
+        /// The hash function. The default is XXH3.
+        pub fn hash(mut self, kind: $crate::HashKind) -> Self {
+            self.options.hash = kind;
+            self
+        }
+
+        /// The instruction set, for tests and benchmarks. The default is the CPU's fastest.
+        pub fn isa(mut self, isa: $crate::Isa) -> Self {
+            self.options.isa = Some(isa);
+            self
+        }
+    };
+}

@@ -1,0 +1,207 @@
+//! The batch pipeline that every variant rides: hash a chunk of keys in a loop of its own, then
+//! visit the filter with the memory for later keys already on its way.
+
+use crate::{Key, KeyHasher};
+
+/// Keys hashed at a time. It spreads one virtual call and one refill of the prefetch window over
+/// many keys, and its buffers still fit L1.
+pub const CHUNK: usize = 1024;
+
+/// Batches up to this long get small buffers, since zeroing full ones would outlast their work.
+const SHORT: usize = 16;
+const MEDIUM: usize = 128;
+
+/// Cache lines kept in flight. Memory answers in about 100 ns and can deliver a line every 2 or 3.
+const LINES_AHEAD: usize = 96;
+
+/// Filters up to this size stay in L2, where prefetching costs more than it hides.
+const CACHED_BYTES: usize = 1 << 20;
+
+/// How many keys ahead to prefetch in a filter of `bytes`, if each touches `lines` cache lines.
+/// Zero means not at all.
+#[inline]
+pub fn distance(bytes: usize, lines: u32) -> usize {
+    if bytes <= CACHED_BYTES {
+        0
+    } else {
+        LINES_AHEAD.div_ceil(lines as usize)
+    }
+}
+
+/// Calls `visit` on `0..len` in order, and `fetch` on each index `distance` steps earlier.
+#[inline(always)]
+pub fn run_ahead(len: usize, distance: usize, fetch: impl Fn(usize), mut visit: impl FnMut(usize)) {
+    let mut fetching = 0;
+    if distance > 0 {
+        for index in 0..distance.min(len) {
+            fetch(index);
+        }
+        fetching = len.saturating_sub(distance);
+        for index in 0..fetching {
+            fetch(index + distance);
+            visit(index);
+        }
+    }
+    for index in fetching..len {
+        visit(index);
+    }
+}
+
+/// Calls `step` on each hash in order, with `fetch` running `distance` hashes ahead, and stores the
+/// results in `answers` if given. Without them the compiler drops the work that only they need.
+///
+/// # Panics
+/// If `answers` is not as long as `hashes`.
+#[inline(always)]
+pub fn each_hash(
+    hashes: &[u64],
+    answers: Option<&mut [bool]>,
+    distance: usize,
+    fetch: impl Fn(u64),
+    mut step: impl FnMut(u64) -> bool,
+) {
+    let len = hashes.len();
+    if let Some(answers) = answers {
+        check_lengths(len, answers.len());
+        run_ahead(
+            len,
+            distance,
+            #[inline(always)]
+            |index| fetch(hashes[index]),
+            #[inline(always)]
+            |index| answers[index] = step(hashes[index]),
+        );
+    } else {
+        run_ahead(
+            len,
+            distance,
+            #[inline(always)]
+            |index| fetch(hashes[index]),
+            #[inline(always)]
+            |index| _ = step(hashes[index]),
+        );
+    }
+}
+
+/// Panics unless there is one answer for each key.
+#[inline(always)]
+#[track_caller]
+pub fn check_lengths(keys: usize, answers: usize) {
+    assert_eq!(keys, answers, "there must be one answer for each key");
+}
+
+/// Lends `work` a zeroed stack buffer of `len` items, or of [`CHUNK`] if that is less.
+#[inline(always)]
+pub fn with_scratch<T: Copy + Default, R>(len: usize, work: impl FnOnce(&mut [T]) -> R) -> R {
+    /// On a cache line, so that no vector load or store is split.
+    #[repr(align(64))]
+    struct Aligned<T, const N: usize>([T; N]);
+
+    let (mut short, mut medium, mut full);
+    let scratch: &mut [T] = if len <= SHORT {
+        short = Aligned([T::default(); SHORT]);
+        &mut short.0
+    } else if len <= MEDIUM {
+        medium = Aligned([T::default(); MEDIUM]);
+        &mut medium.0
+    } else {
+        full = Aligned([T::default(); CHUNK]);
+        &mut full.0
+    };
+    work(&mut scratch[..len.min(CHUNK)])
+}
+
+/// Hashes `keys` a chunk at a time, and hands `consume` each chunk's hashes with its share of
+/// `answers`.
+///
+/// # Panics
+/// If `answers` is not as long as `keys`.
+#[inline]
+#[track_caller]
+pub fn hash_slice<K: Key>(
+    hasher: &KeyHasher,
+    keys: &[K],
+    answers: Option<&mut [bool]>,
+    consume: impl FnMut(&[u64], Option<&mut [bool]>),
+) {
+    hash_slice_by(
+        |keys, hashes| hasher.hash_many(keys, hashes),
+        keys,
+        answers,
+        consume,
+    );
+}
+
+/// [`hash_slice`] for a filter that has a hash of its own.
+#[inline]
+#[track_caller]
+pub fn hash_slice_by<K>(
+    hash_many: impl Fn(&[K], &mut [u64]),
+    keys: &[K],
+    mut answers: Option<&mut [bool]>,
+    mut consume: impl FnMut(&[u64], Option<&mut [bool]>),
+) {
+    if let Some(answers) = &answers {
+        check_lengths(keys.len(), answers.len());
+    }
+    with_scratch(keys.len(), |scratch| {
+        for keys in keys.chunks(CHUNK) {
+            let hashes = &mut scratch[..keys.len()];
+            hash_many(keys, hashes);
+            consume(hashes, take_answers(&mut answers, keys.len()));
+        }
+    });
+}
+
+/// Splits the first `len` answers off.
+#[inline(always)]
+pub fn take_answers<'a>(
+    answers: &mut Option<&'a mut [bool]>,
+    len: usize,
+) -> Option<&'a mut [bool]> {
+    answers
+        .as_mut()
+        .and_then(|answers| answers.split_off_mut(..len))
+}
+
+/// Keys drawn from an iterator at a time.
+pub const DRAWN: usize = 256;
+
+/// Draws up to [`DRAWN`] keys and hashes them. Returns how many there were.
+///
+/// The keys are gathered first, so that they are hashed as fast as those of a slice.
+#[inline]
+pub fn hash_drawn<K: Key>(
+    hasher: &KeyHasher,
+    keys: &mut impl Iterator<Item = K>,
+    hashes: &mut [u64; DRAWN],
+) -> usize {
+    // Large keys would make the gathered chunk large, and gain nothing from it.
+    if size_of::<K>() > 32 {
+        return hashes
+            .iter_mut()
+            .zip(keys)
+            .map(|(hash, key)| *hash = hasher.hash(&key))
+            .count();
+    }
+    let drawn: arrayvec::ArrayVec<K, DRAWN> = keys.take(DRAWN).collect();
+    hasher.hash_many(&drawn, &mut hashes[..drawn.len()]);
+    drawn.len()
+}
+
+/// Hashes every key of an iterator, and hands `consume` a chunk at a time.
+#[inline]
+pub fn hash_iter<K: Key>(
+    hasher: &KeyHasher,
+    keys: impl IntoIterator<Item = K>,
+    mut consume: impl FnMut(&[u64]),
+) {
+    let (mut keys, mut hashes) = (keys.into_iter(), [0; DRAWN]);
+    loop {
+        let len = hash_drawn(hasher, &mut keys, &mut hashes);
+        consume(&hashes[..len]);
+        if len < DRAWN {
+            return;
+        }
+    }
+}

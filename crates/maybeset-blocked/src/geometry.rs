@@ -1,0 +1,218 @@
+use core::ops::Range;
+
+use maybeset_core::format::Variant;
+use maybeset_core::model::{estimated_keys, textbook_bits};
+use maybeset_core::sizing::{MAX_CELLS, smallest};
+use maybeset_core::words::{Words, count_ones};
+use maybeset_core::{BitGeometry, Error, Geometry, Isa, LINE_BITS, reduce};
+
+use crate::free::Free;
+use crate::kernel::Pattern;
+use crate::lanes::{Laned, Lanes4x64, Lanes8x64, Lanes16x32};
+use crate::{BlockedBuilder, Layout, model};
+
+const MAX_HASHES: u32 = 16;
+
+/// The geometry of a blocked filter: its lines, k and layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Blocked {
+    lines: u64,
+    hashes: u32,
+    layout: Layout,
+}
+
+/// Evaluates `$body` with `$pattern` bound to the kernels of the geometry's layout.
+macro_rules! with_pattern {
+    ($geometry:expr, $pattern:ident => $body:expr) => {
+        match $geometry.layout {
+            Layout::Lanes8x64 => with_pattern!(@ Laned::<_, 64>(Lanes8x64), $pattern => $body),
+            Layout::Lanes16x32 => with_pattern!(@ Laned::<_, 64>(Lanes16x32), $pattern => $body),
+            Layout::Lanes4x64 => with_pattern!(@ Laned::<_, 32>(Lanes4x64), $pattern => $body),
+            Layout::Free => with_pattern!(@ Free { hashes: $geometry.hashes }, $pattern => $body),
+        }
+    };
+    (@ $value:expr, $pattern:ident => $body:expr) => {{
+        let $pattern = $value;
+        $body
+    }};
+}
+
+impl Blocked {
+    pub(crate) fn new(bits: u64, hashes: u32, layout: Layout) -> Result<Self, Error> {
+        Error::check_range("bits", bits, 1..=MAX_CELLS)?;
+        let (least, most) = layout
+            .lanes()
+            .map_or((1, MAX_HASHES), |lanes| (lanes, lanes));
+        Error::check_range("hashes", hashes.into(), least.into()..=most.into())?;
+        Ok(Self {
+            lines: bits.div_ceil(LINE_BITS),
+            hashes,
+            layout,
+        })
+    }
+
+    /// The fewest lines, and then the fewest probes, that keep `fpr` at `keys` in this layout.
+    pub(crate) fn sized_with(layout: Layout, keys: u64, fpr: f64) -> Option<Self> {
+        let with_hashes = |hashes| {
+            let of = |lines| Self {
+                lines,
+                hashes,
+                layout,
+            };
+            let guess = 1.1 * textbook_bits(keys, fpr) / LINE_BITS as f64;
+            smallest(guess, MAX_CELLS / LINE_BITS, fpr, |lines| {
+                of(lines).fpr(keys)
+            })
+            .map(of)
+        };
+        if let Some(lanes) = layout.lanes() {
+            return with_hashes(lanes);
+        }
+        // Uneven loads put the best k at or below the classic one, so walk down from there.
+        let mut best = with_hashes((libm::ceil(-libm::log2(fpr)) as u32).clamp(1, MAX_HASHES))?;
+        while best.hashes > 1
+            && (Self {
+                hashes: best.hashes - 1,
+                ..best
+            })
+            .fpr(keys)
+                <= fpr
+        {
+            best = with_hashes(best.hashes - 1)?;
+        }
+        Some(best)
+    }
+
+    /// Where a key's bits go within its line.
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// The number of 64-byte lines.
+    pub fn lines(&self) -> u64 {
+        self.lines
+    }
+
+    #[inline(always)]
+    fn blocks(&self) -> u64 {
+        self.lines * (LINE_BITS / self.layout.block_bits())
+    }
+
+    /// The position of the first bit of the key's block.
+    #[inline(always)]
+    fn block_start(&self, hash: u64) -> u64 {
+        reduce(hash, self.blocks()) * self.layout.block_bits()
+    }
+}
+
+impl Geometry for Blocked {
+    type Builder = BlockedBuilder;
+    const VARIANT: Variant = Variant::Blocked;
+
+    fn sized_for(keys: u64, fpr: f64) -> Option<Self> {
+        Self::sized_with(Layout::for_rate(fpr), keys, fpr)
+    }
+
+    fn from_fields(cells: u64, hashes: u32, layout: u8) -> Result<Self, Error> {
+        let code = Error::check_range("layout", layout.into(), 0..=Layout::ALL.len() as u64 - 1)?;
+        Self::new(cells, hashes, Layout::ALL[code as usize])
+    }
+
+    fn cells(&self) -> u64 {
+        self.lines * LINE_BITS
+    }
+
+    #[inline]
+    fn hashes(&self) -> u32 {
+        self.hashes
+    }
+
+    fn layout_code(&self) -> u8 {
+        self.layout as u8
+    }
+
+    fn fpr(&self, keys: u64) -> f64 {
+        let (blocks, bits) = (self.blocks(), self.layout.block_bits());
+        match self.layout.lanes() {
+            Some(lanes) => model::salted_lanes_fpr(blocks, lanes, bits / u64::from(lanes), keys),
+            None => model::free_fpr(blocks, bits, self.hashes, keys),
+        }
+    }
+
+    fn current_fpr<W: Words + ?Sized>(&self, isa: Isa, words: &W) -> f64 {
+        with_pattern!(self, pattern => pattern.current_fpr(isa, words))
+    }
+
+    // The classic formula would read low: a key's bits are not independent of each other.
+    fn estimated_len<W: Words + ?Sized>(&self, isa: Isa, words: &W) -> u64 {
+        let (k, bits) = (f64::from(self.hashes), self.layout.block_bits() as f64);
+        let covered = match self.layout {
+            Layout::Free => -libm::expm1(k * libm::log1p(-1.0 / bits)),
+            _ => k / bits,
+        };
+        let log_miss = libm::log1p(-covered / self.blocks() as f64);
+        estimated_keys(self.cells(), count_ones(isa, words, |word| word), log_miss)
+    }
+
+    #[inline(always)]
+    fn contains(&self, isa: Isa, bytes: &[u8], hash: u64) -> bool {
+        with_pattern!(self, pattern => pattern.contains(isa, bytes, hash))
+    }
+
+    fn contains_many(&self, isa: Isa, bytes: &[u8], hashes: &[u64], answers: &mut [bool]) {
+        with_pattern!(self, pattern => pattern.contains_many(isa, bytes, hashes, answers));
+    }
+
+    #[inline(always)]
+    fn insert(&self, isa: Isa, bytes: &mut [u8], hash: u64) -> bool {
+        with_pattern!(self, pattern => pattern.insert(isa, bytes, hash))
+    }
+
+    fn insert_many(
+        &self,
+        isa: Isa,
+        bytes: &mut [u8],
+        hashes: &[u64],
+        was_new: Option<&mut [bool]>,
+    ) {
+        with_pattern!(self, pattern => pattern.insert_many(isa, bytes, hashes, was_new));
+    }
+}
+
+impl BitGeometry for Blocked {
+    const CHAIN: Variant = Variant::ScalableBlocked;
+
+    #[inline]
+    fn lines_per_key(&self) -> u32 {
+        1
+    }
+
+    #[inline(always)]
+    fn for_each_position(&self, hash: u64, mut visit: impl FnMut(u64)) {
+        let start = self.block_start(hash);
+        with_pattern!(self, pattern => pattern.for_each_bit(hash, |bit| visit(start + bit)));
+    }
+
+    #[inline(always)]
+    fn for_each_line(&self, hash: u64, mut visit: impl FnMut(usize)) {
+        visit((self.block_start(hash) / 8) as usize);
+    }
+
+    #[inline(always)]
+    fn for_each_word(&self, hash: u64, mut visit: impl FnMut(usize, u64)) {
+        let start = (self.block_start(hash) / 64) as usize;
+        with_pattern!(self, pattern => pattern.for_each_word(hash, |word, bits| visit(start + word, bits)));
+    }
+
+    fn contains_many_words<W>(&self, isa: Isa, words: &W, hashes: &[u64], answers: &mut [bool])
+    where
+        W: Words + ?Sized,
+    {
+        with_pattern!(self, pattern => pattern.contains_many_words(isa, words, hashes, answers));
+    }
+
+    fn insert_part(&self, isa: Isa, part: &mut [u8], range: Range<usize>, hashes: &[u64]) {
+        let total = self.size_in_bytes() as usize;
+        with_pattern!(self, pattern => pattern.insert_part(isa, part, range, total, hashes));
+    }
+}

@@ -1,0 +1,42 @@
+//! The blocked Bloom filter: all of a key's bits in one 64-byte cache line. Programs use it through
+//! the `maybeset` crate.
+
+#![no_std]
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+mod builder;
+mod free;
+mod geometry;
+mod kernel;
+mod lanes;
+mod layout;
+pub mod model;
+
+use maybeset_core::Fixed;
+
+pub use builder::BlockedBuilder;
+pub use geometry::Blocked;
+pub use layout::Layout;
+
+/// The fastest Bloom filter: a key costs one cache miss and a few vector instructions. It takes 5%
+/// more space than a classic filter at a rate of 1%, and 37% more at 1e-6.
+///
+/// ```
+/// use maybeset_blocked::BlockedFilter;
+/// use maybeset_core::{FilterExt, LookupExt};
+///
+/// let mut seen = BlockedFilter::new(1_000_000, 0.01)?;
+/// seen.insert_many(&[1_u64, 2, 3]);
+/// let mut answers = [false; 2];
+/// seen.contains_many(&[3_u64, 1], &mut answers);
+/// assert_eq!(answers, [true, true]);
+/// # Ok::<(), maybeset_core::Error>(())
+/// ```
+pub type BlockedFilter = Fixed<Blocked>;
+
+/// A read-only blocked filter over the borrowed bytes of a file.
+pub type BlockedView<'a> = Fixed<Blocked, &'a [u8]>;
+
+/// A blocked filter that many threads fill and query through `&self`.
+#[cfg(target_has_atomic = "64")]
+pub type AtomicBlockedFilter = maybeset_core::Atomic<Blocked>;

@@ -1,0 +1,178 @@
+//! Adding keys to the chain.
+
+use maybeset_core::pipeline::{CHUNK, check_lengths, hash_slice, take_answers};
+use maybeset_core::{BitGeometry, Error, Filter, FilterExt, Fixed, Key, Lookup, Target};
+
+use crate::Scalable;
+use crate::lookup::{any_has, gather, with_absent};
+
+/// What to do with a new key for which there is no room within the bound.
+#[derive(Clone, Copy, PartialEq)]
+enum WhenFull {
+    Refuse,
+    Overfill,
+}
+
+impl<G: BitGeometry> Scalable<Fixed<G>> {
+    /// As `insert`, but it refuses a key that would break the bound on the rate. `insert` never
+    /// loses a key, and lets the rate rise instead.
+    ///
+    /// # Errors
+    /// If the key is new, and the filter holds [`max_keys`](Self::max_keys) or cannot allocate its
+    /// next stage. Nothing changes then.
+    pub fn try_insert<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool, Error> {
+        self.add(self.hasher.hash(key), WhenFull::Refuse)
+    }
+
+    /// [`try_insert`](Self::try_insert) for each key in order, with its answers in `was_new` if
+    /// given.
+    ///
+    /// # Errors
+    /// At the first key that is refused. Those before it are in, and the rest are not.
+    ///
+    /// # Panics
+    /// If the two slices differ in length.
+    pub fn try_insert_many<K: Key>(
+        &mut self,
+        keys: &[K],
+        was_new: Option<&mut [bool]>,
+    ) -> Result<(), Error> {
+        let mut outcome = Ok(());
+        hash_slice(&{ self.hasher }, keys, was_new, |hashes, was_new| {
+            if outcome.is_ok() {
+                outcome = self.try_insert_hashes(hashes, was_new);
+            }
+        });
+        outcome
+    }
+
+    /// [`try_insert_many`](Self::try_insert_many) for bare hashes from this filter's hasher.
+    ///
+    /// # Errors
+    /// At the first hash that is refused.
+    ///
+    /// # Panics
+    /// If the two slices differ in length.
+    pub fn try_insert_hashes(
+        &mut self,
+        hashes: &[u64],
+        was_new: Option<&mut [bool]>,
+    ) -> Result<(), Error> {
+        self.add_many(hashes, was_new, WhenFull::Refuse)
+    }
+
+    #[inline(always)]
+    fn add(&mut self, hash: u64, when_full: WhenFull) -> Result<bool, Error> {
+        let closed = self.stages.len() - 1;
+        if any_has(&self.stages[..closed], hash) {
+            return Ok(false);
+        }
+        if self.room == 0 && !self.make_room(hash, when_full)? {
+            return Ok(false);
+        }
+        let last = self.stages.len() - 1;
+        let stage = &mut self.stages[last];
+        let was_new = stage.filter.insert_hash(stage.own(hash));
+        self.count(was_new.into());
+        Ok(was_new)
+    }
+
+    /// Readies the last stage for `hash`. False if it already has it: only a new key adds a stage.
+    #[cold]
+    fn make_room(&mut self, hash: u64, when_full: WhenFull) -> Result<bool, Error> {
+        let last = &self.stages[self.stages.len() - 1];
+        if last.filter.contains_hash(last.own(hash)) {
+            return Ok(false);
+        }
+        if when_full == WhenFull::Refuse && self.stored() >= self.max_keys() {
+            let Target { fpr, .. } = self.plan.target();
+            return Err(Error::Full {
+                max_keys: self.max_keys(),
+                fpr,
+            });
+        }
+        if last.keys >= last.capacity
+            && let Err(error) = self.grow()
+            && when_full == WhenFull::Refuse
+        {
+            return Err(error);
+        }
+        Ok(true)
+    }
+
+    #[inline(always)]
+    fn count(&mut self, added: u64) {
+        let last = self.stages.len() - 1;
+        self.stages[last].keys = self.stages[last].keys.saturating_add(added);
+        self.room = self.room.saturating_sub(added);
+    }
+
+    fn add_many(
+        &mut self,
+        mut hashes: &[u64],
+        mut was_new: Option<&mut [bool]>,
+        when_full: WhenFull,
+    ) -> Result<(), Error> {
+        if let Some(was_new) = &was_new {
+            check_lengths(hashes.len(), was_new.len());
+        }
+        while !hashes.is_empty() {
+            // No more at once than the last stage has room for, so it cannot close midway.
+            let len = hashes.len().min(self.room.clamp(1, CHUNK as u64) as usize);
+            let (now, answers) = (&hashes[..len], take_answers(&mut was_new, len));
+            if let [hash] = *now {
+                let added = self.add(hash, when_full)?;
+                answers.unwrap_or_default().fill(added);
+            } else {
+                self.add_within_room(now, answers);
+            }
+            hashes = &hashes[len..];
+        }
+        Ok(())
+    }
+
+    fn add_within_room(&mut self, hashes: &[u64], was_new: Option<&mut [bool]>) {
+        let Some((stage, closed)) = self.stages.split_last_mut() else {
+            return;
+        };
+        let added = with_absent(closed, hashes, |absent, own, added| {
+            gather(stage, hashes, absent, own);
+            stage.filter.insert_hashes(own, Some(added));
+            if let Some(was_new) = was_new {
+                was_new.fill(false);
+                absent
+                    .iter()
+                    .zip(&*added)
+                    .for_each(|(&index, &added)| was_new[usize::from(index)] = added);
+            }
+            added.iter().map(|&added| u16::from(added)).sum::<u16>()
+        });
+        self.count(added.into());
+    }
+}
+
+impl<G: BitGeometry> Filter for Scalable<Fixed<G>> {
+    #[inline]
+    fn insert_hash(&mut self, hash: u64) -> bool {
+        self.add(hash, WhenFull::Overfill) == Ok(true)
+    }
+
+    fn insert_hashes(&mut self, hashes: &[u64], was_new: Option<&mut [bool]>) {
+        let outcome = self.add_many(hashes, was_new, WhenFull::Overfill);
+        debug_assert!(outcome.is_ok(), "overfilling refuses nothing");
+    }
+
+    /// Frees every stage but the first.
+    fn clear(&mut self) {
+        self.stages.truncate(1);
+        self.stages[0].filter.clear();
+        self.stages[0].keys = 0;
+        self.recount_room();
+    }
+}
+
+impl<G: BitGeometry, K: Key> Extend<K> for Scalable<Fixed<G>> {
+    fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
+        self.insert_iter(keys);
+    }
+}

@@ -1,4 +1,4 @@
-//! Records how the harness was built, for each run's manifest.
+//! Records how the harness was built, for each run's manifest, and compiles the Boost shim.
 
 use std::path::Path;
 use std::process::Command;
@@ -6,6 +6,8 @@ use std::{env, fs};
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
+    #[cfg(feature = "boost")]
+    compile_boost_shim();
     let rustc = Command::new(variable("RUSTC"))
         .arg("--version")
         .output()
@@ -53,4 +55,20 @@ fn locked_dependencies() -> Option<String> {
         version.map_or(name.to_owned(), |version| format!("{name} {version}"))
     });
     Some(versioned.collect::<Vec<_>>().join(","))
+}
+
+#[cfg(feature = "boost")]
+fn compile_boost_shim() {
+    const SHIM: &str = "src/adapters/boost.cpp";
+    println!("cargo::rerun-if-changed={SHIM}");
+    println!("cargo::rerun-if-env-changed=BOOST_INCLUDE_DIR");
+    cc::Build::new()
+        .cpp(true)
+        .std("c++17")
+        .opt_level(3)
+        .flag("-march=native")
+        .define("NDEBUG", None)
+        .includes(std::env::var_os("BOOST_INCLUDE_DIR"))
+        .file(SHIM)
+        .compile("boost_bloom_shim");
 }

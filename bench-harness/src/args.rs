@@ -95,6 +95,8 @@ pub struct Args {
     /// Record a row for every filter, even in cells of thousands
     #[arg(long)]
     every_filter: bool,
+    #[command(flatten)]
+    slice: crate::timing::Slice,
 }
 
 #[derive(Debug, Subcommand)]
@@ -154,6 +156,7 @@ impl Args {
             filters: self.filters,
             queries: self.queries,
             every_filter: self.every_filter,
+            slice: self.slice.clone(),
         }
     }
 }

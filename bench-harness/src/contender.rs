@@ -4,17 +4,22 @@
 //! [`Contender`]. Experiments then hold it as a `Box<dyn Instance>`, whose calls take whole slices
 //! of keys, so that no per-key loop contains a virtual call.
 
+mod call;
 mod instance;
 mod key;
+mod spec;
 
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 
-pub use instance::{Call, Instance};
+pub use call::Call;
+pub use instance::Instance;
 pub use key::{Key, Keys};
+pub use spec::{Sizing, Spec};
 
 /// A filter under test. Four methods are required, and the rest add what the filter can do.
 pub trait Candidate: Send + 'static {
@@ -74,86 +79,9 @@ pub trait Candidate: Send + 'static {
     }
 }
 
-/// What decides a filter's size.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Sizing {
-    /// The filter sizes itself for this false-positive rate at capacity.
-    Rate(f64),
-    /// The experiment fixes m and k.
-    Shape {
-        /// m: bits, or counters in a counting filter.
-        bits: u64,
-        /// k: probes for each key.
-        hashes: u32,
-    },
-}
-
-/// The filter that an experiment asks for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Spec {
-    /// The number of keys it is meant for.
-    pub capacity: u64,
-    /// A target rate, or m and k.
-    pub sizing: Sizing,
-    /// Different seeds should give independent filters.
-    pub seed: u64,
-}
-
-impl Spec {
-    /// A filter for `capacity` keys at a target rate.
-    pub fn rate(capacity: u64, fpr: f64, seed: u64) -> Self {
-        let sizing = Sizing::Rate(fpr);
-        Self {
-            capacity,
-            sizing,
-            seed,
-        }
-    }
-
-    /// A filter of m bits and k probes, which will be given `capacity` keys.
-    pub fn shape(bits: u64, hashes: u32, capacity: u64, seed: u64) -> Self {
-        let sizing = Sizing::Shape { bits, hashes };
-        Self {
-            capacity,
-            sizing,
-            seed,
-        }
-    }
-
-    /// The target rate, or an error for a filter that cannot be built from m and k.
-    pub fn fpr(&self) -> Result<f64> {
-        match self.sizing {
-            Sizing::Rate(fpr) => Ok(fpr),
-            Sizing::Shape { .. } => anyhow::bail!("it is sized by a target rate, not by m and k"),
-        }
-    }
-
-    /// m and k, from the textbook formulas if the experiment gave a rate.
-    pub fn bits_and_hashes(&self) -> (u64, u32) {
-        match self.sizing {
-            Sizing::Shape { bits, hashes } => (bits, hashes),
-            Sizing::Rate(fpr) => {
-                let hashes = -libm::log2(fpr);
-                let bits = self.capacity as f64 * hashes / std::f64::consts::LN_2;
-                ((bits.ceil() as u64).max(1), (hashes.round() as u32).max(1))
-            }
-        }
-    }
-}
-
-impl fmt::Display for Spec {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.sizing {
-            Sizing::Rate(fpr) => write!(f, "n={}, p={fpr}", self.capacity),
-            Sizing::Shape { bits, hashes } => {
-                write!(f, "n={}, m={bits}, k={hashes}", self.capacity)
-            }
-        }
-    }
-}
-
 /// The kind of filter, which decides whom it is compared with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Family {
     /// All of a key's bits share one cache line.
     Blocked,
@@ -170,7 +98,8 @@ pub enum Family {
 }
 
 /// Whose filter it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Origin {
     /// One of maybeset's own.
     Ours,
@@ -268,6 +197,16 @@ impl Contender {
         self.hashes
             .as_ref()
             .is_some_and(|range| range.contains(&hashes))
+    }
+
+    /// Whether this is one of its interfaces, and so worth timing.
+    pub fn offers(&self, call: Call) -> bool {
+        match call {
+            Call::Batch => self.has_batches,
+            Call::Single => self.origin != Origin::Floor,
+            Call::Chain => matches!(self.origin, Origin::Ours | Origin::Peer),
+            _ => self.origin == Origin::Ours,
+        }
     }
 
     /// About how much memory [`build`](Self::build) and filling would take, without allocating it.

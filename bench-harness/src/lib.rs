@@ -18,6 +18,7 @@ mod run_dir;
 pub mod section;
 pub mod settings;
 pub mod stats;
+pub mod timing;
 pub mod workload;
 
 pub use harness::{Harness, Outcome};

@@ -65,6 +65,8 @@ pub struct Settings {
     pub queries: Option<u64>,
     /// Whether every filter gets its own row, even in cells of thousands.
     pub every_filter: bool,
+    /// The part of the timing matrix that `targets` measures.
+    pub slice: crate::timing::Slice,
 }
 
 impl Default for Settings {
@@ -87,6 +89,7 @@ impl Default for Settings {
             filters: None,
             queries: None,
             every_filter: false,
+            slice: crate::timing::Slice::default(),
         }
     }
 }

@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use maybeset_input::{Batch, Reader};
+use serde::{Deserialize, Serialize};
 
 use crate::contender::Keys;
 
@@ -20,7 +21,20 @@ use crate::contender::Keys;
 pub const SLICE: usize = 2048;
 
 /// The generated kinds of key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "kebab-case")]
 pub enum KeyKind {
     /// Random 64-bit integers.
     #[value(alias = "integers", alias = "int")]

@@ -14,6 +14,9 @@ use foldhash::fast::FixedState;
 
 use crate::contender::{Candidate, Contender, Family, Key, Spec};
 
+/// Its default of 0.5 adds a probe at every stage, for a rate far below the one asked for.
+const TIGHTENING: f64 = 0.85;
+
 pub(super) fn contenders() -> Vec<Contender> {
     vec![
         Contender::new("bloomcraft", Family::Classic, |spec| {
@@ -34,7 +37,13 @@ pub(super) fn contenders() -> Vec<Contender> {
         .removes(),
         Contender::new("bloomcraft-scalable", Family::Scalable, |spec| {
             Hashed::new(spec, |keys, fpr| {
-                Ok(ScalableBloomFilter::with_hasher(keys, fpr, Spread)?)
+                Ok(ScalableBloomFilter::with_strategy_and_hasher(
+                    keys,
+                    fpr,
+                    TIGHTENING,
+                    Default::default(),
+                    Spread,
+                )?)
             })
         }),
     ]
@@ -97,16 +106,16 @@ macro_rules! candidate {
         impl Candidate for Hashed<$filter<u64, Spread>> {
             #[inline]
             fn insert<K: Key>(&mut self, key: K) {
-                $filter::insert(&mut self.filter, &key.hash_with(&self.hasher));
+                $filter::insert(&mut self.filter, &key.hash_by(&self.hasher));
             }
 
             #[inline]
             fn contains<K: Key>(&self, key: K) -> bool {
-                self.filter.contains(&key.hash_with(&self.hasher))
+                self.filter.contains(&key.hash_by(&self.hasher))
             }
 
             $(fn remove<K: Key>(&mut self, key: K) {
-                self.filter.$remove(&key.hash_with(&self.hasher));
+                self.filter.$remove(&key.hash_by(&self.hasher));
             })?
 
             fn clear(&mut self) {

@@ -31,12 +31,12 @@ pub(super) fn contender() -> Contender {
 impl Candidate for Fastbloom {
     #[inline]
     fn insert<K: Key>(&mut self, key: K) {
-        self.filter.insert_hash(key.hash_with(&self.hasher));
+        self.filter.insert_hash(key.hash_by(&self.hasher));
     }
 
     #[inline]
     fn contains<K: Key>(&self, key: K) -> bool {
-        self.filter.contains_hash(key.hash_with(&self.hasher))
+        self.filter.contains_hash(key.hash_by(&self.hasher))
     }
 
     fn clear(&mut self) {

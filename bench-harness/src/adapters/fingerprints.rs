@@ -37,16 +37,15 @@ impl Candidate for Quotient {
         // A full filter refuses the key, which the harness then reports as a false negative.
         let _ = self
             .filter
-            .insert_fingerprint(true, key.hash_with(&self.hasher));
+            .insert_fingerprint(true, key.hash_by(&self.hasher));
     }
 
     fn contains<K: Key>(&self, key: K) -> bool {
-        self.filter
-            .contains_fingerprint(key.hash_with(&self.hasher))
+        self.filter.contains_fingerprint(key.hash_by(&self.hasher))
     }
 
     fn remove<K: Key>(&mut self, key: K) {
-        self.filter.remove_fingerprint(key.hash_with(&self.hasher));
+        self.filter.remove_fingerprint(key.hash_by(&self.hasher));
     }
 
     fn clear(&mut self) {

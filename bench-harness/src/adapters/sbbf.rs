@@ -59,12 +59,12 @@ fn rate_at(mean_load: f64) -> f64 {
 impl Candidate for Sbbf {
     #[inline]
     fn insert<K: Key>(&mut self, key: K) {
-        self.filter.insert_hash(key.hash_with(&self.hasher));
+        self.filter.insert_hash(key.hash_by(&self.hasher));
     }
 
     #[inline]
     fn contains<K: Key>(&self, key: K) -> bool {
-        self.filter.contains_hash(key.hash_with(&self.hasher))
+        self.filter.contains_hash(key.hash_by(&self.hasher))
     }
 
     fn clear(&mut self) {

@@ -1,50 +1,9 @@
 //! The per-key loops, compiled once for each candidate behind an object-safe trait.
 
-use std::fmt;
 use std::hint::black_box;
 
-use super::{Candidate, Key, Keys};
+use super::{Call, Candidate, Key, Keys};
 use crate::either_keys;
-
-/// The interface through which keys reach a filter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Call {
-    /// Single lookups, each of which waits for the answer before it: latency.
-    Chain,
-    /// A loop of independent single calls.
-    Single,
-    /// One batch call for the whole slice.
-    Batch,
-    /// Batch calls of this many keys each.
-    BatchesOf(u16),
-    /// The batch call that takes an iterator.
-    Iterator,
-    /// The batch call, through a trait object.
-    Dyn,
-}
-
-impl fmt::Display for Call {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Chain => f.pad("chain"),
-            Self::Single => f.pad("single"),
-            Self::Batch => f.pad("batch"),
-            Self::BatchesOf(keys) => f.pad(&format!("batch-{keys}")),
-            Self::Iterator => f.pad("iterator"),
-            Self::Dyn => f.pad("dyn"),
-        }
-    }
-}
-
-impl Call {
-    /// How many of `available` keys one batch call takes.
-    pub fn batch_len(self, available: usize) -> usize {
-        match self {
-            Self::BatchesOf(keys) => usize::from(keys).max(1),
-            _ => available.max(1),
-        }
-    }
-}
 
 /// A built filter as experiments see it. Every [`Candidate`] is one.
 pub trait Instance: Send {

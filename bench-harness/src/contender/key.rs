@@ -3,17 +3,17 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 
 /// A `u64` or a `&[u8]`, in whichever form a filter wants it.
-pub trait Key: Copy + Hash + Send + Sync {
+pub trait Key: Copy + Hash + maybeset::Key + Send + Sync {
     /// Calls `f` with the key's bytes, which are little-endian for an integer.
     fn with_bytes<R>(self, f: impl FnOnce(&[u8]) -> R) -> R;
 
     /// Hashes the key in one write. `Hash` would add a second, for a slice's length.
-    fn hash_with(self, state: &impl BuildHasher) -> u64;
+    fn hash_by(self, state: &impl BuildHasher) -> u64;
 
     /// For a filter that takes only integers: an integer itself, and the hash of a byte string.
     #[inline(always)]
     fn to_integer(self, state: &impl BuildHasher) -> u64 {
-        self.hash_with(state)
+        self.hash_by(state)
     }
 }
 
@@ -24,7 +24,7 @@ impl Key for u64 {
     }
 
     #[inline(always)]
-    fn hash_with(self, state: &impl BuildHasher) -> u64 {
+    fn hash_by(self, state: &impl BuildHasher) -> u64 {
         state.hash_one(self)
     }
 
@@ -41,7 +41,7 @@ impl Key for &[u8] {
     }
 
     #[inline(always)]
-    fn hash_with(self, state: &impl BuildHasher) -> u64 {
+    fn hash_by(self, state: &impl BuildHasher) -> u64 {
         let mut hasher = state.build_hasher();
         hasher.write(self);
         hasher.finish()

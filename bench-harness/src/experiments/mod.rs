@@ -1,11 +1,22 @@
 //! The experiments that ship with the harness.
 
 pub mod fpr;
+pub mod peers;
 pub mod sizing;
+pub mod targets;
+pub mod threads;
+pub mod throughput;
 
 use crate::experiment::Experiment;
 
 /// Every built-in experiment, in the order in which they run and are reported.
 pub fn all() -> Vec<Box<dyn Experiment>> {
-    vec![Box::new(fpr::Fpr), Box::new(sizing::Sizing)]
+    vec![
+        Box::new(fpr::Fpr),
+        Box::new(sizing::Sizing),
+        Box::new(throughput::Throughput),
+        Box::new(peers::Peers),
+        Box::new(threads::Threads),
+        Box::new(targets::Targets),
+    ]
 }

@@ -1,0 +1,141 @@
+//! The floor: hashing each key as maybeset does, and touching the memory that a filter must.
+
+use maybeset_core::{HashKind, KeyHasher, LINE_BYTES, Lines, Prefetcher};
+
+use crate::contender::{Call, Candidate, Contender, Family, Key, Origin};
+use crate::machine::Caches;
+
+/// Lines that are requested ahead of their use, in a buffer that has outgrown L2.
+const AHEAD: usize = 128;
+
+/// Keys that are hashed at a time.
+const CHUNK: usize = 256;
+
+struct Floor {
+    lines: Lines,
+    hasher: KeyHasher,
+    prefetches: bool,
+    /// Lines for an insert and for the average lookup, in halves.
+    half_touches: [usize; 2],
+}
+
+/// The floor under a family of filters, if it has one.
+pub(crate) fn floor(family: Family, caches: Caches) -> Option<Contender> {
+    let like = Contender::of_instances("", family, |_| anyhow::bail!("only its size is wanted"));
+    let floor = Contender::new("floor", family, move |spec| {
+        let bytes = like
+            .estimated_bytes(spec)
+            .next_multiple_of(LINE_BYTES as u64);
+        // In cache a gather could beat separate loads, so one line is all that is safely a floor.
+        let scatters = family != Family::Blocked && bytes > caches.l3;
+        let k = if scatters {
+            spec.bits_and_hashes().1 as usize
+        } else {
+            1
+        };
+        Ok(Floor {
+            lines: Lines::zeroed(bytes)?,
+            hasher: KeyHasher::new(HashKind::Xxh3, spec.seed),
+            prefetches: bytes > caches.l2,
+            // A member takes k probes, and a non-member two of a half-full filter.
+            half_touches: [2 * k, k + k.min(2)],
+        })
+    });
+    let floor = if family == Family::Counting {
+        floor.removes()
+    } else {
+        floor
+    };
+    matches!(family, Family::Blocked | Family::Classic | Family::Counting)
+        .then(|| floor.batches().origin(Origin::Floor))
+}
+
+/// Calls `touch` with the offset of each line that the keys land on.
+#[inline(always)]
+fn walk<K: Key>(
+    hasher: &KeyHasher,
+    keys: &[K],
+    (bytes, half_touches, prefetcher): (usize, usize, Option<Prefetcher>),
+    mut touch: impl FnMut(usize),
+) {
+    let lines = (bytes / LINE_BYTES) as u64;
+    let offset = |hash: u64| maybeset_core::reduce(hash, lines) as usize * LINE_BYTES;
+    let (mut hashes, mut waiting, mut requested) = ([0; CHUNK], [0; AHEAD], 0);
+    for keys in keys.chunks(CHUNK) {
+        let hashes = &mut hashes[..keys.len()];
+        hasher.hash_many(keys, hashes);
+        let Some(prefetcher) = prefetcher else {
+            hashes.iter().for_each(|&hash| touch(offset(hash)));
+            continue;
+        };
+        for pass in 0..half_touches.div_ceil(2) {
+            let share = if 2 * pass + 1 == half_touches {
+                hashes.len() / 2
+            } else {
+                hashes.len()
+            };
+            for hash in &hashes[..share] {
+                let next = offset(hash.rotate_left(11 * pass as u32));
+                prefetcher.fetch(next);
+                touch(std::mem::replace(&mut waiting[requested % AHEAD], next));
+                requested += 1;
+            }
+        }
+    }
+    waiting[..requested.min(AHEAD)]
+        .iter()
+        .copied()
+        .for_each(touch);
+}
+
+impl Floor {
+    fn route(&self, half_touches: usize) -> (usize, usize, Option<Prefetcher>) {
+        let bytes = self.lines.as_ref();
+        (
+            bytes.len(),
+            half_touches,
+            self.prefetches.then(|| Prefetcher::new(bytes)),
+        )
+    }
+}
+
+impl Candidate for Floor {
+    fn insert<K: Key>(&mut self, key: K) {
+        self.insert_many(Call::Batch, &[key]);
+    }
+
+    fn contains<K: Key>(&self, key: K) -> bool {
+        let mut answer = [false];
+        self.contains_many(Call::Batch, &[key], &mut answer);
+        answer[0]
+    }
+
+    fn insert_many<K: Key>(&mut self, _: Call, keys: &[K]) {
+        let route = self.route(self.half_touches[0]);
+        let bytes = self.lines.as_mut();
+        walk(&self.hasher, keys, route, |offset| bytes[offset] |= 1);
+    }
+
+    fn contains_many<K: Key>(&self, _: Call, keys: &[K], answers: &mut [bool]) {
+        let (bytes, mut seen) = (self.lines.as_ref(), 0);
+        walk(
+            &self.hasher,
+            keys,
+            self.route(self.half_touches[1]),
+            |offset| seen ^= bytes[offset],
+        );
+        answers.fill(seen != 0);
+    }
+
+    fn remove_many<K: Key>(&mut self, call: Call, keys: &[K]) {
+        self.insert_many(call, keys);
+    }
+
+    fn clear(&mut self) {
+        self.lines.as_mut().fill(0);
+    }
+
+    fn size_in_bytes(&self) -> usize {
+        self.lines.as_ref().len()
+    }
+}

@@ -1,0 +1,150 @@
+//! The tables, plot and findings of the speed targets.
+
+use super::Build;
+use super::goals::{self, Comparison, Rival, Verdict};
+use crate::contender::Call;
+use crate::figure::{Bar, Bars, Figure, Mark, Scale};
+use crate::format;
+use crate::records::group_by;
+use crate::section::{Section, Table};
+use crate::timing::{Operation, Row};
+
+pub(super) fn section(rows: &[Row], build: Build) -> Section {
+    let all = goals::compare(rows, build.native);
+    Section {
+        title: "Speed and space targets".to_owned(),
+        method: "Each ratio is our throughput over that of the fastest peer of the same kind, in one interleaved run \
+            at the same target rate and number of keys. Against our batch a peer may use whichever call is faster. The \
+            floor only hashes each key and touches the memory it needs; a batch within 10% of it counts as met."
+            .to_owned(),
+        findings: findings(&all),
+        figures: vec![figure(&all)],
+        tables: vec![
+            Table { in_summary: !build.sliced, ..overview(&all) },
+            Table { in_summary: build.sliced, ..details(&all) },
+        ],
+        ..Section::default()
+    }
+}
+
+fn rival_name(rival: Rival) -> &'static str {
+    match rival {
+        Rival::RustPeers => "Rust peers",
+        Rival::Boost => "Boost",
+        Rival::OwnLoop => "own loop",
+    }
+}
+
+fn verdict_name(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Met => "met",
+        Verdict::AtFloor => "at floor",
+        Verdict::Short => "SHORT",
+        Verdict::NoTarget => "",
+    }
+}
+
+fn target_rate(row: &Row) -> String {
+    row.target_fpr.map_or(String::new(), format::rate)
+}
+
+fn findings(all: &[Comparison<'_>]) -> Vec<String> {
+    let count = |verdict| all.iter().filter(|each| each.verdict() == verdict).count();
+    let (at_floor, short) = (count(Verdict::AtFloor), count(Verdict::Short));
+    let met = count(Verdict::Met) + at_floor;
+    let mut findings = vec![format!(
+        "{met} of {} speed targets are met, {at_floor} of them by coming within 10% of the floor.",
+        met + short
+    )];
+    let share = |each: &&Comparison<'_>| each.ratio() / each.target.unwrap_or(1.0);
+    let shorts = all.iter().filter(|each| each.verdict() == Verdict::Short);
+    findings.extend(shorts.min_by(|a, b| share(a).total_cmp(&share(b))).map(|worst| {
+        let Row { contender, call, keys, cell, operation, .. } = worst.ours;
+        format!(
+            "Furthest short is {contender}'s {call} {} of {keys} keys in {cell}, at {} times the speed of {} where {} is the target.",
+            operation.name(),
+            format::number(worst.ratio()),
+            if worst.rival == Rival::OwnLoop { "its own loop" } else { &worst.theirs.contender },
+            format::short(worst.target.unwrap_or(1.0)),
+        )
+    }));
+    findings
+}
+
+/// The table of targets itself: single and batch calls, a line for each filter and rival.
+fn overview(all: &[Comparison<'_>]) -> Table {
+    let caption = "Throughput over the fastest peer, as measured/target. * is short, and f is met at the floor.";
+    let mut table = Table::new(caption, &["filter", "over", "keys", "in", "rate"]);
+    let columns = [Call::Batch, Call::Single].into_iter().flat_map(|call| Operation::ALL.map(|operation| (call, operation)));
+    let is_in = |each: &Comparison<'_>, column| (each.ours.call, each.ours.operation) == column;
+    let columns: Vec<_> = columns.filter(|&column| all.iter().any(|each| is_in(each, column))).collect();
+    table.columns.extend(columns.iter().map(|(call, operation)| format!("{call} {}", operation.name())));
+    let judged = all.iter().filter(|each| each.target.is_some() && columns.iter().any(|&column| is_in(each, column)));
+    let labels = |each: &&Comparison<'_>| {
+        let Row { contender, keys, cell, .. } = each.ours;
+        [contender.clone(), rival_name(each.rival).to_owned(), keys.clone(), cell.clone(), target_rate(each.ours)]
+    };
+    let mut lines = group_by(judged, labels);
+    lines.sort_by_key(|(_, line)| (line[0].ours.keys != "random", line[0].ours.family, &line[0].ours.contender, line[0].rival == Rival::Boost));
+    for (labels, line) in lines {
+        let cell = |&column| {
+            let each = line.iter().find(|each| is_in(each, column))?;
+            let mark = match each.verdict() {
+                Verdict::Short => " *",
+                Verdict::AtFloor => " f",
+                _ => "",
+            };
+            Some(format!("{}/{}{mark}", format::number(each.ratio()), format::short(each.target?)))
+        };
+        table.rows.push(labels.into_iter().chain(columns.iter().map(|column| cell(column).unwrap_or_default())).collect());
+    }
+    table
+}
+
+fn details(all: &[Comparison<'_>]) -> Table {
+    let columns = ["filter", "in", "rate", "keys", "operation", "call", "ns", "floor", "rival", "its ns", "ratio", "target", "verdict"];
+    let mut table = Table::new("Every comparison, in nanoseconds a key", &columns);
+    for each in all {
+        let Comparison { ours, theirs, .. } = each;
+        table.rows.push(vec![
+            ours.contender.clone(),
+            ours.cell.clone(),
+            target_rate(ours),
+            ours.keys.clone(),
+            ours.operation.name().to_owned(),
+            ours.call.to_string(),
+            format::number(ours.ns),
+            each.floor.map_or(String::new(), format::number),
+            if each.rival == Rival::OwnLoop { rival_name(each.rival).to_owned() } else { theirs.contender.clone() },
+            format::number(theirs.ns),
+            format::number(each.ratio()),
+            each.target.map_or(String::new(), format::short),
+            verdict_name(each.verdict()).to_owned(),
+        ]);
+    }
+    table
+}
+
+/// Batch calls on the first kind of key, at one target rate.
+fn figure(all: &[Comparison<'_>]) -> Figure {
+    let first = all.iter().find(|each| each.ours.target_fpr == Some(0.01)).or(all.first()).map(|each| each.ours);
+    let shown = all.iter().filter(|Comparison { ours, .. }| {
+        ours.call == Call::Batch && first.is_some_and(|first| (&ours.keys, ours.target_fpr) == (&first.keys, first.target_fpr))
+    });
+    let bar = |each: &Comparison<'_>| Bar {
+        label: format!("{} {} / {}", each.ours.contender, each.ours.operation.name(), each.theirs.contender),
+        subject: each.ours.contender.clone(),
+        value: each.ratio(),
+        interval: Some((each.theirs.ns_low / each.ours.ns_high, each.theirs.ns_high / each.ours.ns_low)),
+    };
+    let panels = group_by(shown, |each| &each.ours.cell).into_iter().map(|(level, comparisons)| Bars {
+        title: format!("filter in {level}"),
+        axis: Scale::FromZero.axis("throughput, as a multiple of the peer's"),
+        bars: comparisons.into_iter().map(bar).collect(),
+        marks: vec![Mark { at: 1.0, label: "peer".to_owned() }],
+    });
+    let setting = first.map_or(String::new(), |first| format!(" ({} keys, target {})", first.keys, target_rate(first)));
+    let caption = "Error bars set each side's quartiles against the other's.";
+    let figure = Figure::new("targets", format!("Batch calls over the fastest peer{setting}"), caption, panels);
+    Figure { columns: figure.columns.min(2), ..figure }
+}

@@ -12,7 +12,12 @@ pub(crate) type Source = Box<dyn Read + Send>;
 const HEAD_BYTES: usize = 10;
 
 /// Signature, format and remedy.
-const NOT_TEXT: [(&[u8], &str, &str); 6] = [
+const NOT_TEXT: [(&[u8], &str, &str); 7] = [
+    (
+        b"\x89MSET",
+        "a maybeset filter",
+        "give the list of its keys",
+    ),
     (b"\x1f\x8b", "gzip data", "pipe it through `gzip -dc`"),
     (
         b"\x28\xb5\x2f\xfd",

@@ -1,0 +1,40 @@
+//! `maybeset add`
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::args::KeyArgs;
+use crate::input::Chunks;
+use crate::target::TargetArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  maybeset add names.mset new-names.txt
+  echo ada | maybeset add names.mset";
+
+/// Add keys to a filter
+///
+/// If the keys would take a fixed-size filter past both its capacity and twice its target rate,
+/// nothing is changed.
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Add {
+    #[command(flatten)]
+    target: TargetArgs,
+
+    #[command(flatten)]
+    keys: KeyArgs,
+}
+
+impl Add {
+    pub fn run(self) -> Result<()> {
+        let inputs = self.keys.input.open()?;
+        let mut target = self.target.open_to_add()?;
+        let bar = inputs.progress("adding");
+        let mut chunks = Chunks::start(inputs, self.keys.rule(), target.key_hasher(), bar)?;
+        while let Some(chunk) = chunks.next()? {
+            target.add(&chunk.keys.hashes)?;
+        }
+        target.commit(&self.keys)
+    }
+}

@@ -1,0 +1,119 @@
+//! `maybeset check`
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::args::{FieldArgs, InputArgs};
+use crate::input::{Chunk, Chunks, Inputs, KeyRule};
+use crate::output::{self, LinePrinter};
+use crate::progress;
+use crate::target::TargetArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  maybeset check names.mset wanted.txt
+  maybeset check names.mset --key ada -q || echo 'ada is free'
+  maybeset check names.mset -v wanted.txt > certainly-free.txt
+  tail -f requests.csv | maybeset check blocked.mset -d, -f3";
+
+/// Print the lines that may be in a filter
+///
+/// The exit status is 0 if a line was selected, 1 if none was, and 2 after an error.
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Check {
+    #[command(flatten)]
+    target: TargetArgs,
+
+    /// Check this key, and do not read standard input; may be repeated
+    #[arg(
+        long = "key",
+        value_name = "KEY",
+        allow_hyphen_values = true,
+        conflicts_with = "field"
+    )]
+    keys: Vec<OsString>,
+
+    /// Select the lines that are certainly absent
+    #[arg(short = 'v', long)]
+    invert_match: bool,
+
+    /// Print only the number of lines selected
+    #[arg(short, long)]
+    count: bool,
+
+    /// Print nothing, and stop at the first line selected
+    #[arg(short, long)]
+    quiet: bool,
+
+    #[command(flatten)]
+    field: FieldArgs,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    /// Changes nothing: a line is always tried with and without its surrounding blanks
+    #[arg(long)]
+    raw: bool,
+}
+
+impl Check {
+    pub fn run(self) -> Result<ExitCode> {
+        let inputs = self.inputs()?;
+        let mut target = self.target.open_to_check()?;
+        let prints_lines = !self.count && !self.quiet;
+        let bar = inputs.progress("checking");
+        let bar = if prints_lines {
+            progress::beside_output(bar)
+        } else {
+            bar
+        };
+        let rule = KeyRule::AnyForm(self.field.field());
+        let mut chunks = Chunks::start(inputs, rule, target.key_hasher(), bar)?;
+
+        let mut printer = LinePrinter::new();
+        let (mut answers, mut selected, mut total) = (Vec::new(), Vec::new(), 0);
+        while let Some(chunk) = chunks.next()? {
+            answers.resize(chunk.keys.hashes.len(), false);
+            target.look_up(&chunk.keys.hashes, &mut answers)?;
+            self.select(chunk, &answers, &mut selected);
+            total += selected.iter().map(|&line| u64::from(line)).sum::<u64>();
+            if prints_lines {
+                printer.print(&chunk.batch, &selected)?;
+            } else if self.quiet && total > 0 {
+                break;
+            }
+        }
+        drop(chunks);
+        if self.count && !self.quiet {
+            output::print(format!("{total}\n"))?;
+        }
+        Ok(ExitCode::from(u8::from(total == 0)))
+    }
+
+    fn inputs(&self) -> Result<Inputs> {
+        if self.keys.is_empty() {
+            return self.input.open();
+        }
+        let keys: Vec<_> = self.keys.iter().map(|key| key.as_encoded_bytes()).collect();
+        Inputs::with_keys(&keys, &self.input.files, self.input.terminator())
+    }
+
+    /// Turns an answer for each key into a choice for each line.
+    fn select(&self, chunk: &Chunk, answers: &[bool], selected: &mut Vec<bool>) {
+        selected.clear();
+        selected.resize(chunk.keys.line_count, false);
+        for (&line, &may_be_present) in chunk.keys.lines.iter().zip(answers) {
+            selected[line as usize] |= may_be_present;
+        }
+        if self.invert_match {
+            // A blank line was never a key, so it is not a missing one.
+            for (selected, line) in selected.iter_mut().zip(chunk.batch.lines()) {
+                *selected = !*selected & !line.key().is_empty();
+            }
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! `maybeset dedupe`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueHint};
+use maybeset::prelude::*;
+use maybeset_input::parse_rate;
+
+use crate::args::{FieldArgs, InputArgs};
+use crate::input::{Chunks, Inputs, KeyRule};
+use crate::output::LinePrinter;
+use crate::recipe::{Kind, Recipe, first_capacity};
+use crate::seen::Seen;
+use crate::store::{self, Lock};
+use crate::{filling, progress, text};
+
+const EXAMPLES: &str = "\
+Examples:
+  maybeset dedupe --fpr 1e-9 urls.txt > distinct.txt
+  tail -f crawl.log | maybeset dedupe --fpr 1e-9 --state seen.mset
+  maybeset dedupe --fpr 1e-9 -d, -f2 visits.csv";
+
+/// Print the lines not seen before
+///
+/// A repeated line is never printed. A new line is wrongly dropped at no more than the rate given.
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Dedupe {
+    /// The share of new lines that may be dropped, such as 1e-9
+    #[arg(long, value_name = "RATE", value_parser = parse_rate)]
+    fpr: f64,
+
+    /// Remember the lines printed in this file, from one run to the next
+    #[arg(long, value_name = "FILTER", value_hint = ValueHint::FilePath)]
+    state: Option<PathBuf>,
+
+    #[command(flatten)]
+    field: FieldArgs,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    /// Changes nothing: lines are always compared with their surrounding blanks
+    #[arg(long)]
+    raw: bool,
+}
+
+impl Dedupe {
+    pub fn run(self) -> Result<()> {
+        let inputs = self.input.open()?;
+        match &self.state {
+            Some(path) => self.with_state(inputs, path),
+            None => self.without_state(inputs),
+        }
+    }
+
+    fn without_state(&self, inputs: Inputs) -> Result<()> {
+        let mut filter = self.empty_filter()?;
+        let mut chunks = self.start_reading(inputs, &filter)?;
+        let (mut printer, mut is_new) = (LinePrinter::new(), Vec::new());
+        while let Some(chunk) = chunks.next()? {
+            filling::insert(&mut filter, &chunk.keys.hashes, &mut is_new)
+                .context(chunk.source.clone())?;
+            printer.print(&chunk.batch, &is_new)?;
+        }
+        Ok(())
+    }
+
+    fn with_state(&self, inputs: Inputs, path: &Path) -> Result<()> {
+        if !path.exists() {
+            store::create(path, &self.empty_filter()?)?;
+        }
+        let lock = Lock::acquire(path)?;
+        let filter = lock.load()?;
+        self.check_keeps_rate(&filter)
+            .with_context(|| store::name(path))?;
+
+        let mut chunks = self.start_reading(inputs, &filter)?;
+        let mut seen = Seen::new(filter, lock)?;
+        let mut printer = LinePrinter::new();
+        let mut print_all = || {
+            while let Some(chunk) = chunks.next()? {
+                seen.write_then_record(&chunk.keys.hashes, |is_new| {
+                    printer.print(&chunk.batch, is_new)
+                })?;
+            }
+            Ok(())
+        };
+        // Lines that were printed before an error are saved too.
+        let printed = print_all();
+        seen.save().and(printed)
+    }
+
+    fn empty_filter(&self) -> Result<AnyFilter> {
+        let recipe = Recipe {
+            kind: Kind::Scalable,
+            capacity: first_capacity(self.fpr),
+            fpr: self.fpr,
+            seed: None,
+        };
+        recipe.build().context("--fpr")
+    }
+
+    fn check_keeps_rate(&self, filter: &AnyFilter) -> Result<()> {
+        let kind = Kind::of(filter);
+        ensure!(
+            kind == Kind::Scalable,
+            "a {kind} filter would drop ever more lines as it fills; build the state with --kind scalable"
+        );
+        let fpr = filter.target().map_or(1.0, |target| target.fpr);
+        ensure!(
+            fpr <= self.fpr,
+            "drops more new lines than --fpr allows; give --fpr {}, or start a new state",
+            text::rate_word(fpr)
+        );
+        Ok(())
+    }
+
+    fn start_reading(&self, inputs: Inputs, filter: &AnyFilter) -> Result<Chunks> {
+        let bar = progress::beside_output(inputs.progress("reading"));
+        Chunks::start(
+            inputs,
+            KeyRule::Whole(self.field.field()),
+            *filter.hasher(),
+            bar,
+        )
+    }
+}

@@ -1,0 +1,128 @@
+//! `maybeset merge`
+
+use std::fs::File;
+use std::hash::Hasher;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail, ensure};
+use clap::{Args, ValueHint};
+use indicatif::ProgressBar;
+use maybeset::prelude::*;
+use maybeset::{Fixed, Geometry, Shape};
+use twox_hash::XxHash3_64;
+
+use crate::args::OutputArgs;
+use crate::filling::Overfill;
+use crate::recipe::Kind;
+use crate::store::{self, Destination};
+use crate::{progress, text};
+
+/// Bytes of a file that are in memory at a time: a whole number of lines.
+const STEP: usize = 256 << 10;
+
+const EXAMPLES: &str = "\
+Examples:
+  maybeset build a.txt -o a.mset --capacity 10M
+  maybeset build b.txt -o b.mset --like a.mset
+  maybeset merge a.mset b.mset -o all.mset";
+
+/// Join filters into one that holds all their keys
+///
+/// They must have the same kind, size and seed, as `build --like` gives, and room for all the keys.
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Merge {
+    /// The filter files
+    #[arg(value_name = "FILTER", required = true, value_hint = ValueHint::FilePath)]
+    filters: Vec<PathBuf>,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Merge {
+    pub fn run(self) -> Result<()> {
+        let destination = Destination::reserve(&self.output)?;
+        let (first, others) = self.filters.split_first().expect("one filter is required");
+        let mut merged = store::load(first)?;
+        let keys_before = merged.estimated_len();
+
+        let bar = progress::bar(
+            "merging",
+            Some(merged.size_in_bytes().saturating_mul(others.len() as u64)),
+        );
+        for other in others {
+            let result = match &mut merged {
+                AnyFilter::Classic(filter) => merge_file(filter, other, &bar),
+                AnyFilter::Counting(filter) => merge_file(filter, other, &bar),
+                AnyFilter::Blocked(filter) => merge_file(filter, other, &bar),
+                _ => bail!(
+                    "{}: scalable filters cannot be merged and keep their rate",
+                    store::name(first)
+                ),
+            };
+            if let Err(cause) = result {
+                let kind = Kind::of(&merged);
+                drop(merged);
+                return Err(explain(first, kind, other, &cause));
+            }
+        }
+
+        let keys = merged.estimated_len();
+        let capacity = merged.target().map_or(0, |target| target.capacity);
+        let most = capacity.saturating_mul(self.filters.len() as u64);
+        let Some(overfill) = Overfill::of(&merged, keys, most).filter(|_| keys > keys_before)
+        else {
+            return destination.save(&merged);
+        };
+        let path = &self.output.output;
+        let command = overfill.remedy.command(&["ALL_KEYS".to_owned()], path);
+        let advice = "Build the parts with a larger capacity, or one filter from ALL_KEYS, the lists of their keys";
+        Err(overfill.error(advice, &command).context(store::name(path)))
+    }
+}
+
+/// Adds the keys of the file at `path` as it is read, so that only one filter is ever in memory.
+/// After an error `filter` may hold damaged bits, and must be thrown away.
+fn merge_file<G: Geometry>(filter: &mut Fixed<G>, path: &Path, bar: &ProgressBar) -> Result<()> {
+    let mut file = bar.wrap_read(File::open(path)?);
+    let mut checksum = XxHash3_64::new();
+    let mut buffer = filter.shape().to_bytes();
+    file.read_exact(&mut buffer)?;
+    checksum.write(&buffer);
+    filter.shape().check_matches(&Shape::from_bytes(&buffer)?)?;
+
+    let isa = filter.hasher().isa();
+    for part in filter.as_bytes_mut().chunks_mut(STEP) {
+        buffer.resize(part.len(), 0);
+        file.read_exact(&mut buffer)?;
+        checksum.write(&buffer);
+        G::union(isa, part, &buffer);
+    }
+
+    buffer.clear();
+    file.take(STEP as u64).read_to_end(&mut buffer)?;
+    ensure!(
+        buffer == checksum.finish().to_le_bytes(),
+        maybeset::LoadError::DamagedPayload
+    );
+    Ok(())
+}
+
+/// Why `other` did not merge. If the file is at fault, loading it says exactly how.
+fn explain(first: &Path, kind: Kind, other: &Path, cause: &anyhow::Error) -> anyhow::Error {
+    let cause = match store::load(other) {
+        Err(error) => return error,
+        Ok(filter) if Kind::of(&filter) != kind => {
+            format!("one is {} and the other {kind}", Kind::of(&filter))
+        }
+        Ok(_) => cause.to_string(),
+    };
+    anyhow!(
+        "{}: cannot be merged with {}: {cause}; build it with --like {}",
+        store::name(other),
+        store::name(first),
+        text::path_word(first),
+    )
+}

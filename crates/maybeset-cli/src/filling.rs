@@ -1,0 +1,115 @@
+//! Putting keys in a filter, and refusing to overfill it.
+
+use anyhow::Result;
+use maybeset::prelude::*;
+
+use crate::recipe::{Kind, Recipe};
+use crate::text;
+
+/// Inserts in order. It fails if a scalable filter cannot grow and keep its rate.
+pub fn insert(filter: &mut AnyFilter, hashes: &[u64], was_new: &mut Vec<bool>) -> Result<()> {
+    was_new.resize(hashes.len(), false);
+    match filter {
+        AnyFilter::Scalable(chain) => chain.try_insert_hashes(hashes, Some(was_new))?,
+        AnyFilter::ScalableBlocked(chain) => chain.try_insert_hashes(hashes, Some(was_new))?,
+        fixed => fixed.insert_hashes(hashes, Some(was_new)),
+    }
+    Ok(())
+}
+
+/// A filter, with a count of what goes into it.
+pub struct Filling {
+    pub filter: AnyFilter,
+    keys_before: u64,
+    keys_read: u64,
+    keys_new: u64,
+    was_new: Vec<bool>,
+}
+
+impl Filling {
+    /// `filter` already holds about `keys_before` keys.
+    pub fn new(filter: AnyFilter, keys_before: u64) -> Self {
+        Self {
+            filter,
+            keys_before,
+            keys_read: 0,
+            keys_new: 0,
+            was_new: Vec::new(),
+        }
+    }
+
+    pub fn insert(&mut self, hashes: &[u64]) -> Result<()> {
+        insert(&mut self.filter, hashes, &mut self.was_new)?;
+        self.keys_read += hashes.len() as u64;
+        self.keys_new += self.was_new.iter().map(|&new| u64::from(new)).sum::<u64>();
+        Ok(())
+    }
+
+    /// What is wrong, if the keys inserted have overfilled the filter.
+    pub fn overfill(&self) -> Option<Overfill> {
+        if self.keys_new == 0 {
+            return None;
+        }
+        // Counting the keys that were new, unlike estimating from the bits, never blames a tiny
+        // filter that is within its capacity but unlucky.
+        let (fewest, most) = (
+            self.keys_before + self.keys_new,
+            self.keys_before + self.keys_read,
+        );
+        Overfill::of(&self.filter, fewest, most)
+    }
+}
+
+/// A fixed-size filter that is past both its capacity and twice its target rate.
+pub struct Overfill {
+    capacity: u64,
+    fpr: f64,
+    /// A filter that would hold all the keys.
+    pub remedy: Recipe,
+}
+
+impl Overfill {
+    /// Judges a filter that holds between `fewest` and `most` distinct keys.
+    pub fn of(filter: &AnyFilter, fewest: u64, most: u64) -> Option<Self> {
+        let (kind, target) = (Kind::of(filter), filter.target()?);
+        if kind == Kind::Scalable || fewest <= target.capacity {
+            return None;
+        }
+        let fpr = filter.current_fpr();
+        // `most` counts repeats. The bits do not, but say little once most of them are set.
+        let estimate = if fpr < 0.5 {
+            filter.estimated_len()
+        } else {
+            most
+        };
+        let needed = most.min(estimate.saturating_add(estimate / 10)).max(fewest);
+        let remedy = Recipe {
+            kind,
+            capacity: round_up(needed),
+            fpr: target.fpr,
+            seed: None,
+        };
+        (fpr > 2.0 * target.fpr).then_some(Self {
+            capacity: target.capacity,
+            fpr,
+            remedy,
+        })
+    }
+
+    /// The refusal. `advice` leads to `command`, which has a line to itself.
+    pub fn error(&self, advice: &str, command: &str) -> anyhow::Error {
+        anyhow::anyhow!(
+            "too many keys for a capacity of {}: the false-positive rate would be {}, against a target of {}\n\
+             Nothing was changed. {advice}:\n  {command}",
+            text::count(self.capacity),
+            text::rate(self.fpr),
+            text::rate(self.remedy.fpr),
+        )
+    }
+}
+
+/// Up to two significant digits.
+fn round_up(count: u64) -> u64 {
+    let step = 10_u64.pow(count.max(10).ilog10() - 1);
+    count.checked_next_multiple_of(step).unwrap_or(count)
+}

@@ -1,0 +1,10 @@
+//! Runs the real `maybeset` binary as its users do.
+
+mod build;
+mod check;
+mod dedupe;
+mod describe;
+mod sandbox;
+#[cfg(unix)]
+mod survival;
+mod update;

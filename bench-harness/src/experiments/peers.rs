@@ -42,30 +42,50 @@ impl Experiment for Peers {
     }
 
     fn report(&self, records: &Records) -> Result<Section> {
-        report::section(&rates::outcomes(records, NAME)?, &timing::pooled(&records.rows(NAME)?))
+        report::section(
+            &rates::outcomes(records, NAME)?,
+            &timing::pooled(&records.rows(NAME)?),
+        )
     }
 }
 
 fn races(lab: &Lab) -> Vec<Race> {
     let settings = &lab.settings;
-    let takes_part = |each: &&Contender| settings.wants(&each.name) && adapters::sizes_by_rate(each);
+    let takes_part =
+        |each: &&Contender| settings.wants(&each.name) && adapters::sizes_by_rate(each);
     let mut races = Vec::new();
     for &seed in &settings.seeds {
         let workload = lab.workload(seed);
-        let usual = [lab.most_members().clamp(timing::FEWEST_NON_MEMBERS, 100_000)];
+        let usual = [lab
+            .most_members()
+            .clamp(timing::FEWEST_NON_MEMBERS, 100_000)];
         for keys in settings.axis(&settings.n, &usual, &usual) {
-            for fpr in settings.axis(&settings.fpr, &[1e-4, 1e-3, 1e-2, 1e-1], &[1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1]) {
+            for fpr in settings.axis(
+                &settings.fpr,
+                &[1e-4, 1e-3, 1e-2, 1e-1],
+                &[1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1],
+            ) {
                 let entrant = |contender: &Contender| Entrant {
                     contender: contender.clone(),
                     spec: Spec::rate(keys, fpr, seed),
-                    tasks: Task::grid(contender, &[Operation::Lookup, Operation::Insert], &[Call::Single, Call::Batch], &[0]),
+                    tasks: Task::grid(
+                        contender,
+                        &[Operation::Lookup, Operation::Insert],
+                        &[Call::Single, Call::Batch],
+                        &[0],
+                    ),
                 };
                 races.push(Race {
                     sweep: format!("n = {}", format::count(keys)),
                     cell: format!("target {}", format::rate(fpr)),
                     seed,
                     workloads: vec![workload.clone()],
-                    entrants: lab.contenders.iter().filter(takes_part).map(entrant).collect(),
+                    entrants: lab
+                        .contenders
+                        .iter()
+                        .filter(takes_part)
+                        .map(entrant)
+                        .collect(),
                 });
             }
         }
@@ -77,13 +97,30 @@ fn races(lab: &Lab) -> Vec<Race> {
 /// A rate cell for each filter that is timed. The rate engine repeats it for every seed itself.
 fn rate_cells(lab: &Lab, races: &[Race]) -> Result<Vec<Cell>> {
     let settings = &lab.settings;
-    let cell = |Entrant { contender, spec, .. }: &Entrant| {
-        let mut cell = Cell::new(lab, NAME, contender, before_growth(contender, *spec), spec.capacity)?;
+    let cell = |Entrant {
+                    contender, spec, ..
+                }: &Entrant| {
+        let mut cell = Cell::new(
+            lab,
+            NAME,
+            contender,
+            before_growth(contender, *spec),
+            spec.capacity,
+        )?;
         // Twenty filters, some of them slow, share the time that other experiments give to four.
-        cell.filters = settings.filters.unwrap_or(cell.filters.min(settings.preset.pick(10, 30)));
-        let most_queries = settings.queries.unwrap_or(settings.preset.pick(2_000_000, 40_000_000));
+        cell.filters = settings
+            .filters
+            .unwrap_or(cell.filters.min(settings.preset.pick(10, 30)));
+        let most_queries = settings
+            .queries
+            .unwrap_or(settings.preset.pick(2_000_000, 40_000_000));
         cell.budget(settings.preset.pick(4_000.0, 38_416.0), most_queries);
         Ok(cell)
     };
-    races.iter().filter(|race| race.seed == races[0].seed).flat_map(|race| &race.entrants).map(cell).collect()
+    races
+        .iter()
+        .filter(|race| race.seed == races[0].seed)
+        .flat_map(|race| &race.entrants)
+        .map(cell)
+        .collect()
 }

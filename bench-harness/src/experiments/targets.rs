@@ -16,20 +16,34 @@ use crate::format;
 use crate::records::{Recorder, Records, group_by};
 use crate::section::Section;
 use crate::settings::Preset;
-use crate::timing::{self, Entrant, Level, Operation, Race, Slice, Task, keys_that_fill, most_members};
+use crate::timing::{
+    self, Entrant, Level, Operation, Race, Slice, Task, keys_that_fill, most_members,
+};
 use crate::workload::{KeyKind, Workload};
 
 const TIMINGS: &str = "targets";
 const BUILD: &str = "targets-build";
 
 const MAIN_CALLS: [Call; 2] = [Call::Single, Call::Batch];
-const OTHER_CALLS: [Call; 6] =
-    [Call::Iterator, Call::Dyn, Call::Avx2, Call::BatchesOf(1), Call::BatchesOf(8), Call::BatchesOf(64)];
+const OTHER_CALLS: [Call; 6] = [
+    Call::Iterator,
+    Call::Dyn,
+    Call::Avx2,
+    Call::BatchesOf(1),
+    Call::BatchesOf(8),
+    Call::BatchesOf(64),
+];
 
 /// Peers that trail another of their kind, and take long to fill. Only the paper preset, or naming
 /// them, gives them a filter in main memory.
-const TRAILING: [&str; 6] =
-    ["bloomcraft-blocked", "bloomcraft", "bloomfilter", "fastbloom-rs", "bloomcraft-counting", "growable-bloom-filter"];
+const TRAILING: [&str; 6] = [
+    "bloomcraft-blocked",
+    "bloomcraft",
+    "bloomfilter",
+    "fastbloom-rs",
+    "bloomcraft-counting",
+    "growable-bloom-filter",
+];
 
 /// What the report needs to know of the run.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -54,7 +68,10 @@ impl Experiment for Targets {
     }
 
     fn plan(&self, lab: &Lab) -> Result<Vec<PlannedCell>> {
-        let mut cells = races(lab).iter().map(Race::plan).collect::<Result<Vec<_>>>()?;
+        let mut cells = races(lab)
+            .iter()
+            .map(Race::plan)
+            .collect::<Result<Vec<_>>>()?;
         if !cells.is_empty() && times_whole_filters(lab) {
             cells.push(whole_filter::plan(lab));
         }
@@ -63,7 +80,13 @@ impl Experiment for Targets {
 
     fn measure(&self, lab: &Lab, recorder: &mut Recorder, progress: &ProgressBar) -> Result<()> {
         let sliced = lab.settings.slice != Slice::default();
-        recorder.row(BUILD, &Build { native: cfg!(target_feature = "avx2"), sliced })?;
+        recorder.row(
+            BUILD,
+            &Build {
+                native: cfg!(target_feature = "avx2"),
+                sliced,
+            },
+        )?;
         timing::record(&races(lab), lab, recorder, TIMINGS, progress)?;
         if times_whole_filters(lab) {
             whole_filter::measure(lab, recorder)?;
@@ -93,14 +116,20 @@ fn races(lab: &Lab) -> Vec<Race> {
         false => (&[Level::L2, Level::Memory], &[0.01]),
     };
     let ours = lab.contenders.iter().filter(|contender| {
-        contender.origin == Origin::Ours && settings.wants(&contender.name) && adapters::sizes_by_rate(contender)
+        contender.origin == Origin::Ours
+            && settings.wants(&contender.name)
+            && adapters::sizes_by_rate(contender)
     });
     let families = group_by(ours, |contender| contender.family);
     let mut races = Vec::new();
     for &seed in &settings.seeds {
         for &level in slice.levels.as_deref().unwrap_or(levels) {
             for &fpr in settings.fpr.as_deref().unwrap_or(rates) {
-                races.extend(families.iter().filter_map(|(_, ours)| race(lab, ours, level, fpr, seed)));
+                races.extend(
+                    families
+                        .iter()
+                        .filter_map(|(_, ours)| race(lab, ours, level, fpr, seed)),
+                );
             }
         }
     }
@@ -126,17 +155,31 @@ fn race(lab: &Lab, ours: &[&Contender], level: Level, fpr: f64, seed: u64) -> Op
         tasks: Task::grid(contender, operations, calls, &timed),
     };
     let calls = our_calls(lab);
-    let (avx2, calls): (Vec<Call>, Vec<Call>) = calls.into_iter().partition(|&call| call == Call::Avx2);
-    let held = ours.iter().filter_map(|contender| adapters::held_to_avx2(contender));
-    let mut entrants: Vec<_> = ours.iter().map(|contender| entrant(contender, &calls)).collect();
+    let (avx2, calls): (Vec<Call>, Vec<Call>) =
+        calls.into_iter().partition(|&call| call == Call::Avx2);
+    let held = ours
+        .iter()
+        .filter_map(|contender| adapters::held_to_avx2(contender));
+    let mut entrants: Vec<_> = ours
+        .iter()
+        .map(|contender| entrant(contender, &calls))
+        .collect();
     entrants.extend(held.map(|contender| entrant(&contender, &avx2)));
     entrants.retain(|entrant| !entrant.tasks.is_empty());
     let family = entrants.first()?.contender.family;
     let floor = adapters::floor(family, lab.machine.caches);
-    let rivals = peers(lab, level).filter(|peer| peer.family == family).chain(&floor);
+    let rivals = peers(lab, level)
+        .filter(|peer| peer.family == family)
+        .chain(&floor);
     entrants.extend(rivals.map(|rival| entrant(rival, &MAIN_CALLS)));
     let sweep = format!("{}, target {}", ours[0].name, format::rate(fpr));
-    Some(Race { sweep, cell: level.name().to_owned(), seed, workloads, entrants })
+    Some(Race {
+        sweep,
+        cell: level.name().to_owned(),
+        seed,
+        workloads,
+        entrants,
+    })
 }
 
 /// The workloads, and which of them are timed. Integers come first, being the quickest to fill with.
@@ -145,9 +188,16 @@ fn workloads(lab: &Lab, seed: u64) -> (Vec<Workload>, Vec<usize>) {
     if lab.user_keys.is_some() {
         return (workloads, vec![0]);
     }
-    let kinds = lab.settings.slice.key_kinds.as_deref().unwrap_or(&[KeyKind::Random, KeyKind::Names, KeyKind::Urls]);
+    let kinds = lab.settings.slice.key_kinds.as_deref().unwrap_or(&[
+        KeyKind::Random,
+        KeyKind::Names,
+        KeyKind::Urls,
+    ]);
     for &kind in kinds {
-        if workloads.iter().all(|workload| workload.kind() != Some(kind)) {
+        if workloads
+            .iter()
+            .all(|workload| workload.kind() != Some(kind))
+        {
             workloads.push(Workload::new(kind, seed));
         }
     }
@@ -159,7 +209,9 @@ fn our_calls(lab: &Lab) -> Vec<Call> {
     let slice = &lab.settings.slice;
     let mut calls = match &slice.calls {
         Some(calls) => calls.clone(),
-        None if slice.matrix || lab.settings.preset == Preset::Paper => [&MAIN_CALLS[..], &OTHER_CALLS].concat(),
+        None if slice.matrix || lab.settings.preset == Preset::Paper => {
+            [&MAIN_CALLS[..], &OTHER_CALLS].concat()
+        }
         None => MAIN_CALLS.to_vec(),
     };
     // A short batch is judged against the loop that it replaces.
@@ -174,8 +226,13 @@ fn our_calls(lab: &Lab) -> Vec<Call> {
 /// The peers that `--variants` names, or all of them if it names none.
 fn peers(lab: &Lab, level: Level) -> impl Iterator<Item = &Contender> {
     let settings = &lab.settings;
-    let all = || lab.contenders.iter().filter(|contender| contender.origin != Origin::Ours);
-    let some_are_named = settings.variants.is_some() && all().any(|peer| settings.wants(&peer.name));
+    let all = || {
+        lab.contenders
+            .iter()
+            .filter(|contender| contender.origin != Origin::Ours)
+    };
+    let some_are_named =
+        settings.variants.is_some() && all().any(|peer| settings.wants(&peer.name));
     let leaders_only = level == Level::Memory && settings.preset == Preset::Quick;
     all().filter(move |peer| match some_are_named {
         true => settings.wants(&peer.name),

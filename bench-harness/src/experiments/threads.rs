@@ -60,10 +60,14 @@ impl Experiment for Threads {
     }
 
     fn measure(&self, lab: &Lab, recorder: &mut Recorder, progress: &ProgressBar) -> Result<()> {
-        let doublings = (0..).map(|power| 1 << power).take_while(|&threads| threads < lab.machine.threads);
+        let doublings = (0..)
+            .map(|power| 1 << power)
+            .take_while(|&threads| threads < lab.machine.threads);
         let usual: Vec<usize> = doublings.chain([lab.machine.threads]).collect();
         let counts = lab.settings.axis(&lab.settings.threads, &usual, &usual);
-        let pools = counts.into_iter().map(|threads| ThreadPoolBuilder::new().num_threads(threads).build());
+        let pools = counts
+            .into_iter()
+            .map(|threads| ThreadPoolBuilder::new().num_threads(threads).build());
         let pools = pools.collect::<Result<Vec<_>, _>>()?;
         for spec in specs(lab) {
             progress.set_message(format!("{} keys", format::count(spec.capacity)));
@@ -80,7 +84,10 @@ impl Experiment for Threads {
 
 /// Those that `--variants` names. fastbloom, the one peer, always comes along.
 fn kinds(lab: &Lab) -> Vec<&'static Kind> {
-    KINDS.iter().filter(|kind| kind.name == report::PEER || lab.settings.wants(kind.name)).collect()
+    KINDS
+        .iter()
+        .filter(|kind| kind.name == report::PEER || lab.settings.wants(kind.name))
+        .collect()
 }
 
 fn specs(lab: &Lab) -> Vec<Spec> {
@@ -92,8 +99,13 @@ fn specs(lab: &Lab) -> Vec<Spec> {
     for &seed in &settings.seeds {
         for fpr in settings.axis(&settings.fpr, &[0.01], &[0.01]) {
             let bits_per_key = Spec::rate(PASS, fpr, 0).bits_and_hashes().0 as f64 / PASS as f64;
-            let millions = Level::Memory.bytes(&lab.machine.caches) as f64 * 8.0 / bits_per_key / 1e6;
-            let sizes = settings.axis(&settings.n, &[1_000_000], &[1_000_000, millions.ceil() as u64 * 1_000_000]);
+            let millions =
+                Level::Memory.bytes(&lab.machine.caches) as f64 * 8.0 / bits_per_key / 1e6;
+            let sizes = settings.axis(
+                &settings.n,
+                &[1_000_000],
+                &[1_000_000, millions.ceil() as u64 * 1_000_000],
+            );
             specs.extend(sizes.into_iter().map(|keys| Spec::rate(keys, fpr, seed)));
         }
     }
@@ -107,9 +119,20 @@ fn measure(lab: &Lab, spec: Spec, pools: &[ThreadPool], recorder: &mut Recorder)
     for (index, kind) in kinds(lab).into_iter().enumerate() {
         let mut filter = (kind.build)(n, target_fpr, seed)?;
         filter.clear();
-        subjects.push(Subject { kind, filter, spec, members: 0, draws: 0, widest: &pools[pools.len() - 1] });
+        subjects.push(Subject {
+            kind,
+            filter,
+            spec,
+            members: 0,
+            draws: 0,
+            widest: &pools[pools.len() - 1],
+        });
         for &way in kind.ways {
-            let pools = if way == Way::Plain { &pools[..1] } else { pools };
+            let pools = if way == Way::Plain {
+                &pools[..1]
+            } else {
+                pools
+            };
             tasks.extend(pools.iter().map(|pool| (index, way, pool)));
         }
     }
@@ -121,13 +144,41 @@ fn measure(lab: &Lab, spec: Spec, pools: &[ThreadPool], recorder: &mut Recorder)
             passes += 1;
             match operation {
                 Operation::Lookup => subjects[index].look_up(way, pool),
-                _ => subjects[index].insert(way, pool, n / u64::from(rounds) * round, n / u64::from(rounds) / tasks.len() as u64),
+                _ => subjects[index].insert(
+                    way,
+                    pool,
+                    n / u64::from(rounds) * round,
+                    n / u64::from(rounds) / tasks.len() as u64,
+                ),
             }
         })?;
         for (&(index, call, pool), spread) in tasks.iter().zip(spreads) {
-            let (contender, ns, ns_low, ns_high) = (subjects[index].kind.name.to_owned(), spread.median, spread.low, spread.high);
-            let threads = if call == Way::Plain { 1 } else { pool.current_num_threads() };
-            recorder.row(NAME, &Row { seed, contender, n, target_fpr, operation, call, threads, ns, ns_low, ns_high })?;
+            let (contender, ns, ns_low, ns_high) = (
+                subjects[index].kind.name.to_owned(),
+                spread.median,
+                spread.low,
+                spread.high,
+            );
+            let threads = if call == Way::Plain {
+                1
+            } else {
+                pool.current_num_threads()
+            };
+            recorder.row(
+                NAME,
+                &Row {
+                    seed,
+                    contender,
+                    n,
+                    target_fpr,
+                    operation,
+                    call,
+                    threads,
+                    ns,
+                    ns_low,
+                    ns_high,
+                },
+            )?;
         }
     }
     Ok(())
@@ -145,16 +196,31 @@ struct Subject<'a> {
 
 impl Subject<'_> {
     /// Returns nanoseconds a key, and the answers.
-    fn run(&mut self, operation: Operation, way: Way, pool: &ThreadPool, numbers: impl Iterator<Item = u64>) -> (f64, Vec<bool>) {
-        let keys: Vec<u64> = numbers.map(|number| split_mix(self.spec.seed, number)).collect();
+    fn run(
+        &mut self,
+        operation: Operation,
+        way: Way,
+        pool: &ThreadPool,
+        numbers: impl Iterator<Item = u64>,
+    ) -> (f64, Vec<bool>) {
+        let keys: Vec<u64> = numbers
+            .map(|number| split_mix(self.spec.seed, number))
+            .collect();
         // Written, not zeroed, so that its pages exist before the clock starts.
         let mut answers = vec![true; keys.len()];
-        let time = self.filter.run(Job { operation, way, pool, keys: &keys, answers: &mut answers });
+        let time = self.filter.run(Job {
+            operation,
+            way,
+            pool,
+            keys: &keys,
+            answers: &mut answers,
+        });
         (time / keys.len() as f64, answers)
     }
 
     fn untimed(&mut self, operation: Operation, numbers: Range<u64>) -> Vec<bool> {
-        self.run(operation, self.kind.ways[0], self.widest, numbers).1
+        self.run(operation, self.kind.ways[0], self.widest, numbers)
+            .1
     }
 
     fn fill_to(&mut self, members: u64) {
@@ -176,7 +242,11 @@ impl Subject<'_> {
         };
         self.members = numbers.end;
         let (time, _) = self.run(Operation::Insert, way, pool, numbers.clone());
-        ensure!(!self.untimed(Operation::Lookup, numbers).contains(&false), "{} lost a key", self.kind.name);
+        ensure!(
+            !self.untimed(Operation::Lookup, numbers).contains(&false),
+            "{} lost a key",
+            self.kind.name
+        );
         Ok(time)
     }
 
@@ -195,7 +265,11 @@ impl Subject<'_> {
             rejected |= !found;
         }
         ensure!(!lost, "{} gave a false negative", self.kind.name);
-        ensure!(rejected || self.spec.fpr()? > 0.5, "{} found every key, members or not", self.kind.name);
+        ensure!(
+            rejected || self.spec.fpr()? > 0.5,
+            "{} found every key, members or not",
+            self.kind.name
+        );
         Ok(time)
     }
 }

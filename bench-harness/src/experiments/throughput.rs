@@ -20,7 +20,14 @@ const TIMINGS: &str = "throughput";
 const CACHES: &str = "throughput-caches";
 
 /// What runs unless `--variants` says otherwise, besides Boost and the user's own filters.
-const USUAL: [&str; 6] = ["classic", "counting", "scalable", "blocked", "fastbloom", "sbbf-rs-safe"];
+const USUAL: [&str; 6] = [
+    "classic",
+    "counting",
+    "scalable",
+    "blocked",
+    "fastbloom",
+    "sbbf-rs-safe",
+];
 
 /// Ends the name of the second copy of a filter, whose distance from the first is the noise floor.
 const TWIN: &str = " again";
@@ -50,24 +57,40 @@ impl Experiment for Throughput {
     }
 
     fn report(&self, records: &Records) -> Result<Section> {
-        Ok(report::section(&timing::pooled(&records.rows(TIMINGS)?), &records.rows(CACHES)?))
+        Ok(report::section(
+            &timing::pooled(&records.rows(TIMINGS)?),
+            &records.rows(CACHES)?,
+        ))
     }
 }
 
 fn races(lab: &Lab) -> Vec<Race> {
     let takes_part = |contender: &&Contender| match lab.settings.variants {
         Some(_) => lab.settings.wants(&contender.name),
-        None => USUAL.contains(&&*contender.name) || contender.origin == Origin::Boost || contender.is_guest,
+        None => {
+            USUAL.contains(&&*contender.name)
+                || contender.origin == Origin::Boost
+                || contender.is_guest
+        }
     };
     let contenders: Vec<_> = lab.contenders.iter().filter(takes_part).collect();
     let mut races = Vec::new();
     for &seed in &lab.settings.seeds {
-        let sweeps = Sweeps { lab, contenders: &contenders, seed, workload: lab.workload(seed) };
+        let sweeps = Sweeps {
+            lab,
+            contenders: &contenders,
+            seed,
+            workload: lab.workload(seed),
+        };
         races.extend(sweeps.across_k());
         races.extend(sweeps.across_m());
         races.extend([sweeps.across_hits(), sweeps.across_keys()]);
     }
-    races.retain(|race| race.entrants.iter().any(|entrant| entrant.contender.origin != Origin::Floor));
+    races.retain(|race| {
+        race.entrants
+            .iter()
+            .any(|entrant| entrant.contender.origin != Origin::Floor)
+    });
     races
 }
 
@@ -80,11 +103,19 @@ struct Sweeps<'a> {
 
 impl Sweeps<'_> {
     fn race(&self, sweep: String, cell: String, entrants: Vec<Entrant>) -> Race {
-        Race { sweep, cell, seed: self.seed, workloads: vec![self.workload.clone()], entrants }
+        Race {
+            sweep,
+            cell,
+            seed: self.seed,
+            workloads: vec![self.workload.clone()],
+            entrants,
+        }
     }
 
     fn rates(&self) -> Vec<f64> {
-        self.lab.settings.axis(&self.lab.settings.fpr, &[0.01], &[0.01])
+        self.lab
+            .settings
+            .axis(&self.lab.settings.fpr, &[0.01], &[0.01])
     }
 
     /// One m for every k, so that only the probes change.
@@ -92,7 +123,10 @@ impl Sweeps<'_> {
         let settings = &self.lab.settings;
         let all: Vec<u32> = (1..=16).collect();
         let hashes = settings.axis(&settings.k, &[1, 2, 4, 6, 8, 12, 16], &all);
-        let loads = settings.bits_per_key.as_ref().map_or(vec![None], |all| all.iter().copied().map(Some).collect());
+        let loads = settings
+            .bits_per_key
+            .as_ref()
+            .map_or(vec![None], |all| all.iter().copied().map(Some).collect());
         let mut races = Vec::new();
         for load in loads {
             let bits_per_key = |k: u32| load.unwrap_or(f64::from(k) / LN_2);
@@ -102,20 +136,30 @@ impl Sweeps<'_> {
                 _ => (2 * Level::L2.bytes(&self.lab.machine.caches))
                     .min((most_members(&self.workload) as f64 * bits_per_key(hashes[0])) as u64),
             };
-            let fill = load.map_or("half full".to_owned(), |load| format!("{} bits a key", format::short(load)));
+            let fill = load.map_or("half full".to_owned(), |load| {
+                format!("{} bits a key", format::short(load))
+            });
             for &k in &hashes {
                 let keys = ((bits as f64 / bits_per_key(k)) as u64).max(1);
                 let entrant = |contender: &&Contender| {
                     let spec = match contender.hashes {
-                        Some(_) => contender.takes_hashes(k).then(|| Spec::shape(bits, k, keys, self.seed))?,
+                        Some(_) => contender
+                            .takes_hashes(k)
+                            .then(|| Spec::shape(bits, k, keys, self.seed))?,
                         // The rate at which a classic filter of the best size has k probes.
-                        None if contender.origin != Origin::Boost && k <= 30 => Spec::rate(keys, 0.5_f64.powi(k as i32), self.seed),
+                        None if contender.origin != Origin::Boost && k <= 30 => {
+                            Spec::rate(keys, 0.5_f64.powi(k as i32), self.seed)
+                        }
                         None => return None,
                     };
                     Some(entrant(contender, spec, &CALLS[1..]))
                 };
                 let sweep = format!("k: m = {}, {fill}", format::count(bits));
-                races.push(self.race(sweep, k.to_string(), self.contenders.iter().filter_map(entrant).collect()));
+                races.push(self.race(
+                    sweep,
+                    k.to_string(),
+                    self.contenders.iter().filter_map(entrant).collect(),
+                ));
             }
         }
         races
@@ -125,21 +169,39 @@ impl Sweeps<'_> {
         let settings = &self.lab.settings;
         let memory = Level::Memory.bytes(&self.lab.machine.caches) * 8;
         let quick = [1 << 16, 1 << 19, 1 << 21, 1 << 24, 1 << 26, memory];
-        let paper: Vec<u64> = (15..64).map(|power| 1 << power).take_while(|&bits| bits <= 2 * memory).collect();
-        let twin = self.contenders.iter().min_by_key(|contender| contender.family);
-        let twin = twin.map(|&contender| contender.clone().renamed(&format!("{}{TWIN}", contender.name)));
+        let paper: Vec<u64> = (15..64)
+            .map(|power| 1 << power)
+            .take_while(|&bits| bits <= 2 * memory)
+            .collect();
+        let twin = self
+            .contenders
+            .iter()
+            .min_by_key(|contender| contender.family);
+        let twin = twin.map(|&contender| {
+            contender
+                .clone()
+                .renamed(&format!("{}{TWIN}", contender.name))
+        });
         let floor = adapters::floor(Family::Blocked, self.lab.machine.caches);
         let mut races = Vec::new();
         for fpr in self.rates() {
             for bits in settings.axis(&settings.m, &quick, &paper) {
                 let entrant = |contender: &Contender| {
                     let counts = settings.m.is_some() && contender.family == Family::Counting;
-                    let keys = keys_that_fill(contender, if counts { bits / 2 } else { bits / 8 }, fpr);
+                    let keys =
+                        keys_that_fill(contender, if counts { bits / 2 } else { bits / 8 }, fpr);
                     // A size that was asked for is refused if keys run short; a default is left out.
                     let is_possible = settings.m.is_some() || keys <= most_members(&self.workload);
-                    is_possible.then(|| entrant(contender, Spec::rate(keys, fpr, self.seed), &CALLS))
+                    is_possible
+                        .then(|| entrant(contender, Spec::rate(keys, fpr, self.seed), &CALLS))
                 };
-                let entrants = self.contenders.iter().copied().chain(&twin).chain(&floor).filter_map(entrant);
+                let entrants = self
+                    .contenders
+                    .iter()
+                    .copied()
+                    .chain(&twin)
+                    .chain(&floor)
+                    .filter_map(entrant);
                 let sweep = format!("m: target {}", format::rate(fpr));
                 races.push(self.race(sweep, bits.to_string(), entrants.collect()));
             }
@@ -151,18 +213,34 @@ impl Sweeps<'_> {
         let (bytes, fpr) = (Level::L2.bytes(&self.lab.machine.caches), self.rates()[0]);
         let entrant = |&contender: &&Contender| {
             let keys = keys_that_fill(contender, bytes, fpr).min(most_members(&self.workload));
-            Entrant { contender: contender.clone(), spec: Spec::rate(keys, fpr, self.seed), tasks: tasks(contender) }
+            Entrant {
+                contender: contender.clone(),
+                spec: Spec::rate(keys, fpr, self.seed),
+                tasks: tasks(contender),
+            }
         };
         let sweep = format!("{sweep}: target {}", format::rate(fpr));
-        self.race(sweep, Level::L2.name().to_owned(), self.contenders.iter().map(entrant).collect())
+        self.race(
+            sweep,
+            Level::L2.name().to_owned(),
+            self.contenders.iter().map(entrant).collect(),
+        )
     }
 
     fn across_hits(&self) -> Race {
         let tenths: Vec<f64> = (0..=10).map(|tenths| f64::from(tenths) / 10.0).collect();
-        let ratios = self.lab.settings.axis(&self.lab.settings.hit_ratio, &[0.0, 0.25, 0.5, 0.75, 1.0], &tenths);
+        let ratios = self.lab.settings.axis(
+            &self.lab.settings.hit_ratio,
+            &[0.0, 0.25, 0.5, 0.75, 1.0],
+            &tenths,
+        );
         self.in_cache("hits", |contender| {
             let tasks = Task::grid(contender, &[Operation::Lookup], &CALLS[1..], &[0]);
-            let at = |task: Task| ratios.iter().map(move |&hit_ratio| Task { hit_ratio, ..task });
+            let at = |task: Task| {
+                ratios
+                    .iter()
+                    .map(move |&hit_ratio| Task { hit_ratio, ..task })
+            };
             tasks.into_iter().flat_map(at).collect()
         })
     }
@@ -170,14 +248,21 @@ impl Sweeps<'_> {
     fn across_keys(&self) -> Race {
         let mut workloads = vec![self.workload.clone()];
         if self.lab.user_keys.is_none() {
-            workloads.extend([KeyKind::Names, KeyKind::Urls].map(|kind| Workload::new(kind, self.seed)));
+            workloads
+                .extend([KeyKind::Names, KeyKind::Urls].map(|kind| Workload::new(kind, self.seed)));
         }
         let all: Vec<usize> = (0..workloads.len()).collect();
-        let race = self.in_cache("keys", |contender| Task::grid(contender, &Operation::ALL, &CALLS, &all));
+        let race = self.in_cache("keys", |contender| {
+            Task::grid(contender, &Operation::ALL, &CALLS, &all)
+        });
         Race { workloads, ..race }
     }
 }
 
 fn entrant(contender: &Contender, spec: Spec, calls: &[Call]) -> Entrant {
-    Entrant { contender: contender.clone(), spec, tasks: Task::grid(contender, &Operation::ALL, calls, &[0]) }
+    Entrant {
+        contender: contender.clone(),
+        spec,
+        tasks: Task::grid(contender, &Operation::ALL, calls, &[0]),
+    }
 }

@@ -25,7 +25,11 @@ impl<'a> Cell<'a> {
         let cell = &outcome.cell;
         let fastest = |operation| {
             let wanted = (&cell.contender, cell.keys, cell.target, operation);
-            Row::fastest(timings.iter().filter(|row| (&row.contender, row.n, row.target_fpr, row.operation) == wanted))
+            Row::fastest(
+                timings
+                    .iter()
+                    .filter(|row| (&row.contender, row.n, row.target_fpr, row.operation) == wanted),
+            )
         };
         Some(Self {
             outcome,
@@ -40,19 +44,27 @@ impl<'a> Cell<'a> {
     /// The rate over `unit`, with its 95% interval; nothing if no false positive was seen.
     fn rate_point(&self, x: f64, unit: f64) -> Option<Point> {
         let Point { y, interval, .. } = self.outcome.point(x);
-        interval.filter(|_| y > 0.0).map(|(low, high)| Point::new(x, y / unit).within(low / unit, high / unit))
+        interval
+            .filter(|_| y > 0.0)
+            .map(|(low, high)| Point::new(x, y / unit).within(low / unit, high / unit))
     }
 
     fn rate_text(&self) -> String {
         match self.outcome.count.positives {
-            0 => format!("below {}", format::rate(3.0 / self.outcome.count.trials as f64)),
+            0 => format!(
+                "below {}",
+                format::rate(3.0 / self.outcome.count.trials as f64)
+            ),
             _ => format::rate(self.outcome.rate.value()),
         }
     }
 }
 
 pub(super) fn section(outcomes: &[Outcome], timings: &[Row]) -> Result<Section> {
-    let cells: Vec<Cell<'_>> = outcomes.iter().filter_map(|outcome| Cell::new(outcome, timings)).collect();
+    let cells: Vec<Cell<'_>> = outcomes
+        .iter()
+        .filter_map(|outcome| Cell::new(outcome, timings))
+        .collect();
     let verdicts = rates::verdict_section(super::NAME, outcomes)?;
     let mut section = Section {
         title: "Beside other libraries".to_owned(),
@@ -66,15 +78,28 @@ pub(super) fn section(outcomes: &[Outcome], timings: &[Row]) -> Result<Section> 
     };
     let sizes = group_by(&cells, |cell| cell.lookup.n);
     for (n, cells) in &sizes {
-        let suffix = if sizes.len() > 1 { format!("-{n}") } else { String::new() };
+        let suffix = if sizes.len() > 1 {
+            format!("-{n}")
+        } else {
+            String::new()
+        };
         let distance = |target: &f64| (target / 0.01).ln().abs();
-        let usual = cells.iter().map(|cell| cell.target).min_by(|a, b| distance(a).total_cmp(&distance(b)));
-        let at_usual: Vec<_> = cells.iter().copied().filter(|cell| Some(cell.target) == usual).collect();
+        let usual = cells
+            .iter()
+            .map(|cell| cell.target)
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let at_usual: Vec<_> = cells
+            .iter()
+            .copied()
+            .filter(|cell| Some(cell.target) == usual)
+            .collect();
         let keys = format!("{} keys", format::count(*n));
         let setting = format!("{keys}, target {}", format::rate(usual.unwrap_or_default()));
         section.findings.extend(leaders(&at_usual, &setting));
         section.figures.extend(by_family(cells, &suffix, &keys));
-        section.figures.push(at_one_rate(&at_usual, &suffix, &setting));
+        section
+            .figures
+            .push(at_one_rate(&at_usual, &suffix, &setting));
         section.tables.push(table(cells, &keys));
     }
     section.findings.push(over_target(&cells));
@@ -84,7 +109,9 @@ pub(super) fn section(outcomes: &[Outcome], timings: &[Row]) -> Result<Section> 
 fn leaders(cells: &[&Cell<'_>], setting: &str) -> Option<String> {
     let lookup = Row::fastest(cells.iter().map(|cell| cell.lookup))?;
     let insert = Row::fastest(cells.iter().map(|cell| cell.insert))?;
-    let smallest = cells.iter().min_by(|a, b| a.bits_per_key.total_cmp(&b.bits_per_key))?;
+    let smallest = cells
+        .iter()
+        .min_by(|a, b| a.bits_per_key.total_cmp(&b.bits_per_key))?;
     Some(format!(
         "Of {} filters at {setting}, {} looks up fastest ({} ns a key), {} inserts fastest ({} ns) and {} is smallest \
         ({} bits a key, delivering {}).",
@@ -100,15 +127,24 @@ fn leaders(cells: &[&Cell<'_>], setting: &str) -> Option<String> {
 }
 
 fn over_target(cells: &[Cell<'_>]) -> String {
-let over = cells.iter().filter(|cell| cell.outcome.misses_target());
+    let over = cells.iter().filter(|cell| cell.outcome.misses_target());
     let worst = |(name, cells): (&str, Vec<&Cell<'_>>)| {
-        let ratio = cells.iter().map(|cell| cell.outcome.rate.value() / cell.target).fold(0.0, f64::max);
+        let ratio = cells
+            .iter()
+            .map(|cell| cell.outcome.rate.value() / cell.target)
+            .fold(0.0, f64::max);
         format!("{name} (up to {} times)", format::number(ratio))
     };
-    let names: Vec<String> = group_by(over, |cell| cell.name).into_iter().map(worst).collect();
+    let names: Vec<String> = group_by(over, |cell| cell.name)
+        .into_iter()
+        .map(worst)
+        .collect();
     match names.is_empty() {
         true => "No filter delivers a rate significantly above the one asked for.".to_owned(),
-        false => format!("Significantly above the rate asked for: {}.", names.join(", ")),
+        false => format!(
+            "Significantly above the rate asked for: {}.",
+            names.join(", ")
+        ),
     }
 }
 
@@ -118,35 +154,60 @@ fn by_family(cells: &[&Cell<'_>], suffix: &str, keys: &str) -> [Figure; 3] {
     let charts = |x: Axis, y: Axis, marks: &[Mark], point: fn(&Cell<'_>) -> Option<Point>| {
         let chart = |(family, cells): &(Family, Vec<&&Cell<'_>>)| {
             let lines = group_by(cells, |cell| cell.name).into_iter();
-            let series = lines.map(|(name, cells)| Series::new(name, cells.into_iter().filter_map(|cell| point(cell))));
-            let title = if *family == Family::Static { "static and other".to_owned() } else { format!("{family:?}").to_lowercase() };
-            Chart { y_marks: marks.to_vec(), ..Chart::new(title, x.clone(), y.clone(), series.collect()) }
+            let series = lines.map(|(name, cells)| {
+                Series::new(name, cells.into_iter().filter_map(|cell| point(cell)))
+            });
+            let title = if *family == Family::Static {
+                "static and other".to_owned()
+            } else {
+                format!("{family:?}").to_lowercase()
+            };
+            Chart {
+                y_marks: marks.to_vec(),
+                ..Chart::new(title, x.clone(), y.clone(), series.collect())
+            }
         };
         families.iter().map(chart).collect::<Vec<_>>()
     };
-    let (asked, delivered) = (Scale::Log.axis("rate asked for"), Scale::Log.axis("rate delivered"));
-    let as_asked = [Mark { at: 1.0, label: String::new() }];
+    let (asked, delivered) = (
+        Scale::Log.axis("rate asked for"),
+        Scale::Log.axis("rate delivered"),
+    );
+    let as_asked = [Mark {
+        at: 1.0,
+        label: String::new(),
+    }];
     [
         Figure::new(
             format!("peers-delivered{suffix}"),
             format!("Delivered against asked rate ({keys})"),
             "Above the line at 1 a filter breaks its promise; far below, it spends bits that nobody asked for. A cell with no \
             false positive has no point.",
-            charts(asked.clone(), Scale::Log.axis("delivered / asked"), &as_asked, |cell| {
-                cell.rate_point(cell.target, cell.target)
-            }),
+            charts(
+                asked.clone(),
+                Scale::Log.axis("delivered / asked"),
+                &as_asked,
+                |cell| cell.rate_point(cell.target, cell.target),
+            ),
         ),
         Figure::new(
             format!("peers-space{suffix}"),
             format!("Rate for space ({keys})"),
             "Lower and further left is better.",
-            charts(Scale::Linear.axis("space (bits a key)"), delivered, &[], |cell| cell.rate_point(cell.bits_per_key, 1.0)),
+            charts(
+                Scale::Linear.axis("space (bits a key)"),
+                delivered,
+                &[],
+                |cell| cell.rate_point(cell.bits_per_key, 1.0),
+            ),
         ),
         Figure::new(
             format!("peers-time{suffix}"),
             format!("Lookup time for rate ({keys})"),
             "Half of all lookups are for members. Bars span the quartiles.",
-            charts(asked, Scale::Log.axis(TIME_A_KEY), &[], |cell| Some(cell.lookup.point(cell.target))),
+            charts(asked, Scale::Log.axis(TIME_A_KEY), &[], |cell| {
+                Some(cell.lookup.point(cell.target))
+            }),
         ),
     ]
 }
@@ -157,21 +218,42 @@ fn at_one_rate(cells: &[&Cell<'_>], suffix: &str, setting: &str) -> Figure {
     let times = |title: &str, rows: Vec<&Row>| Bars {
         title: title.to_owned(),
         axis: Scale::Log.axis(TIME_A_KEY),
-        bars: rows.into_iter().map(|row| row.bar(row.contender.clone())).collect(),
+        bars: rows
+            .into_iter()
+            .map(|row| row.bar(row.contender.clone()))
+            .collect(),
         marks: Vec::new(),
     };
     let lookups = times("lookup", cells.iter().map(|cell| cell.lookup).collect());
     let inserts = times("insert", cells.iter().map(|cell| cell.insert).collect());
-    let mut space = Bars { title: "space".to_owned(), axis: Scale::FromZero.axis("bits a key"), ..lookups.clone() };
+    let mut space = Bars {
+        title: "space".to_owned(),
+        axis: Scale::FromZero.axis("bits a key"),
+        ..lookups.clone()
+    };
     for (bar, cell) in space.bars.iter_mut().zip(&cells) {
         (bar.value, bar.interval) = (cell.bits_per_key, None);
     }
     let caption = "In order of lookup time. A static filter's insert is its whole construction.";
-    Figure::new(format!("peers-frontier{suffix}"), format!("Time and space ({setting})"), caption, [lookups, inserts, space])
+    Figure::new(
+        format!("peers-frontier{suffix}"),
+        format!("Time and space ({setting})"),
+        caption,
+        [lookups, inserts, space],
+    )
 }
 
 fn table(cells: &[&Cell<'_>], keys: &str) -> Table {
-    let columns = ["filter", "asked", "delivered", "false positives", "significantly over", "bits a key", "lookup (ns)", "insert (ns)"];
+    let columns = [
+        "filter",
+        "asked",
+        "delivered",
+        "false positives",
+        "significantly over",
+        "bits a key",
+        "lookup (ns)",
+        "insert (ns)",
+    ];
     let mut table = Table::new(format!("Rate, space and time at {keys}"), &columns);
     table.rows.extend(cells.iter().map(|cell| {
         vec![
@@ -179,7 +261,12 @@ fn table(cells: &[&Cell<'_>], keys: &str) -> Table {
             format::rate(cell.target),
             cell.rate_text(),
             format::count(cell.outcome.count.positives),
-            (if cell.outcome.misses_target() { "yes" } else { "" }).to_owned(),
+            (if cell.outcome.misses_target() {
+                "yes"
+            } else {
+                ""
+            })
+            .to_owned(),
             format::number(cell.bits_per_key),
             format::number(cell.lookup.ns),
             format::number(cell.insert.ns),

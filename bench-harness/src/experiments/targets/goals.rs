@@ -40,7 +40,9 @@ impl Comparison<'_> {
         match self.target {
             None => Verdict::NoTarget,
             Some(target) if self.ratio() >= target => Verdict::Met,
-            Some(_) if self.floor.is_some_and(|floor| self.ours.ns <= 1.1 * floor) => Verdict::AtFloor,
+            Some(_) if self.floor.is_some_and(|floor| self.ours.ns <= 1.1 * floor) => {
+                Verdict::AtFloor
+            }
             Some(_) => Verdict::Short,
         }
     }
@@ -60,14 +62,27 @@ pub(super) fn compare(rows: &[Row], native: bool) -> Vec<Comparison<'_>> {
         for &rival in rivals {
             // Against a batch, a peer may use whichever of its calls is faster.
             let candidates = alike.iter().copied().filter(|row| match rival {
-                Rival::RustPeers => row.origin == Origin::Peer && (is_batch || row.call == ours.call),
+                Rival::RustPeers => {
+                    row.origin == Origin::Peer && (is_batch || row.call == ours.call)
+                }
                 Rival::Boost => row.origin == Origin::Boost && (is_batch || row.call == ours.call),
                 Rival::OwnLoop => row.contender == ours.contender && row.call == Call::Single,
             });
-            let Some(theirs) = Row::fastest(candidates) else { continue };
+            let Some(theirs) = Row::fastest(candidates) else {
+                continue;
+            };
             let has_floor = is_batch && rival != Rival::OwnLoop;
-            let floor = alike.iter().find(|row| has_floor && row.origin == Origin::Floor).map(|row| row.ns);
-            comparisons.push(Comparison { ours, rival, theirs, target: target(ours, rival, native), floor });
+            let floor = alike
+                .iter()
+                .find(|row| has_floor && row.origin == Origin::Floor)
+                .map(|row| row.ns);
+            comparisons.push(Comparison {
+                ours,
+                rival,
+                theirs,
+                target: target(ours, rival, native),
+                floor,
+            });
         }
     }
     comparisons
@@ -76,8 +91,20 @@ pub(super) fn compare(rows: &[Row], native: bool) -> Vec<Comparison<'_>> {
 /// The least throughput wanted of this timing, as a multiple of the rival's.
 fn target(ours: &Row, rival: Rival, native: bool) -> Option<f64> {
     use Family::{Blocked, Classic, Counting, Scalable};
-    let by_level = |cache, memory| if ours.cell == Level::Memory.name() { memory } else { cache };
-    let by_operation = |lookup, change| if ours.operation == Operation::Lookup { lookup } else { change };
+    let by_level = |cache, memory| {
+        if ours.cell == Level::Memory.name() {
+            memory
+        } else {
+            cache
+        }
+    };
+    let by_operation = |lookup, change| {
+        if ours.operation == Operation::Lookup {
+            lookup
+        } else {
+            change
+        }
+    };
     let is_text = !matches!(&*ours.keys, "random" | "sequential");
     let is_single = match ours.call {
         Call::BatchesOf(keys) => return (keys >= 8).then_some(1.0),
@@ -97,7 +124,14 @@ fn target(ours: &Row, rival: Rival, native: bool) -> Option<f64> {
         (_, Classic, false) => by_operation(4.0, by_level(2.0, 3.0)),
         (_, Classic, true) => by_operation(1.5, 1.0),
         (_, Counting, false) => 5.0,
-        (_, Scalable, false) => by_operation(if ours.contender == "scalable-blocked" { 10.0 } else { 6.0 }, 3.0),
+        (_, Scalable, false) => by_operation(
+            if ours.contender == "scalable-blocked" {
+                10.0
+            } else {
+                6.0
+            },
+            3.0,
+        ),
         (_, Counting | Scalable, true) => 2.0,
         (_, Family::Static | Family::Other, _) => return None,
     })
@@ -110,9 +144,20 @@ mod tests {
     fn row(origin: Origin, call: Call, ns: f64) -> Row {
         let columns = "sweep,cell,seed,contender,family,origin,n,bytes,k,target_fpr,keys,operation,call,hit_ratio,\
             rounds,timed_keys,ns,ns_low,ns_high,non_members,false_positives";
-        let text = format!("{columns}\ns,memory,1,x,blocked,ours,1,1,,0.01,random,lookup,batch,0.5,1,1,1,1,1,0,0");
-        let base: Row = csv::Reader::from_reader(text.as_bytes()).deserialize().next().unwrap().unwrap();
-        Row { origin, call, ns, ..base }
+        let text = format!(
+            "{columns}\ns,memory,1,x,blocked,ours,1,1,,0.01,random,lookup,batch,0.5,1,1,1,1,1,0,0"
+        );
+        let base: Row = csv::Reader::from_reader(text.as_bytes())
+            .deserialize()
+            .next()
+            .unwrap()
+            .unwrap();
+        Row {
+            origin,
+            call,
+            ns,
+            ..base
+        }
     }
 
     #[test]
@@ -126,7 +171,10 @@ mod tests {
                 row(Origin::Boost, Call::Batch, 9.0),
                 row(Origin::Floor, Call::Batch, floor),
             ];
-            compare(&rows, false).iter().map(Comparison::verdict).collect::<Vec<_>>()
+            compare(&rows, false)
+                .iter()
+                .map(Comparison::verdict)
+                .collect::<Vec<_>>()
         };
         assert_eq!(verdicts(3.5, 1.0), [Verdict::Met, Verdict::Met]);
         assert_eq!(verdicts(4.0, 1.0), [Verdict::Met, Verdict::Short]);

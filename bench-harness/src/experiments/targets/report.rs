@@ -75,17 +75,45 @@ fn findings(all: &[Comparison<'_>]) -> Vec<String> {
 fn overview(all: &[Comparison<'_>]) -> Table {
     let caption = "Throughput over the fastest peer, as measured/target. * is short, and f is met at the floor.";
     let mut table = Table::new(caption, &["filter", "over", "keys", "in", "rate"]);
-    let columns = [Call::Batch, Call::Single].into_iter().flat_map(|call| Operation::ALL.map(|operation| (call, operation)));
+    let columns = [Call::Batch, Call::Single]
+        .into_iter()
+        .flat_map(|call| Operation::ALL.map(|operation| (call, operation)));
     let is_in = |each: &Comparison<'_>, column| (each.ours.call, each.ours.operation) == column;
-    let columns: Vec<_> = columns.filter(|&column| all.iter().any(|each| is_in(each, column))).collect();
-    table.columns.extend(columns.iter().map(|(call, operation)| format!("{call} {}", operation.name())));
-    let judged = all.iter().filter(|each| each.target.is_some() && columns.iter().any(|&column| is_in(each, column)));
+    let columns: Vec<_> = columns
+        .filter(|&column| all.iter().any(|each| is_in(each, column)))
+        .collect();
+    table.columns.extend(
+        columns
+            .iter()
+            .map(|(call, operation)| format!("{call} {}", operation.name())),
+    );
+    let judged = all
+        .iter()
+        .filter(|each| each.target.is_some() && columns.iter().any(|&column| is_in(each, column)));
     let labels = |each: &&Comparison<'_>| {
-        let Row { contender, keys, cell, .. } = each.ours;
-        [contender.clone(), rival_name(each.rival).to_owned(), keys.clone(), cell.clone(), target_rate(each.ours)]
+        let Row {
+            contender,
+            keys,
+            cell,
+            ..
+        } = each.ours;
+        [
+            contender.clone(),
+            rival_name(each.rival).to_owned(),
+            keys.clone(),
+            cell.clone(),
+            target_rate(each.ours),
+        ]
     };
     let mut lines = group_by(judged, labels);
-    lines.sort_by_key(|(_, line)| (line[0].ours.keys != "random", line[0].ours.family, &line[0].ours.contender, line[0].rival == Rival::Boost));
+    lines.sort_by_key(|(_, line)| {
+        (
+            line[0].ours.keys != "random",
+            line[0].ours.family,
+            &line[0].ours.contender,
+            line[0].rival == Rival::Boost,
+        )
+    });
     for (labels, line) in lines {
         let cell = |&column| {
             let each = line.iter().find(|each| is_in(each, column))?;
@@ -94,15 +122,42 @@ fn overview(all: &[Comparison<'_>]) -> Table {
                 Verdict::AtFloor => " f",
                 _ => "",
             };
-            Some(format!("{}/{}{mark}", format::number(each.ratio()), format::short(each.target?)))
+            Some(format!(
+                "{}/{}{mark}",
+                format::number(each.ratio()),
+                format::short(each.target?)
+            ))
         };
-        table.rows.push(labels.into_iter().chain(columns.iter().map(|column| cell(column).unwrap_or_default())).collect());
+        table.rows.push(
+            labels
+                .into_iter()
+                .chain(
+                    columns
+                        .iter()
+                        .map(|column| cell(column).unwrap_or_default()),
+                )
+                .collect(),
+        );
     }
     table
 }
 
 fn details(all: &[Comparison<'_>]) -> Table {
-    let columns = ["filter", "in", "rate", "keys", "operation", "call", "ns", "floor", "rival", "its ns", "ratio", "target", "verdict"];
+    let columns = [
+        "filter",
+        "in",
+        "rate",
+        "keys",
+        "operation",
+        "call",
+        "ns",
+        "floor",
+        "rival",
+        "its ns",
+        "ratio",
+        "target",
+        "verdict",
+    ];
     let mut table = Table::new("Every comparison, in nanoseconds a key", &columns);
     for each in all {
         let Comparison { ours, theirs, .. } = each;
@@ -115,7 +170,11 @@ fn details(all: &[Comparison<'_>]) -> Table {
             ours.call.to_string(),
             format::number(ours.ns),
             each.floor.map_or(String::new(), format::number),
-            if each.rival == Rival::OwnLoop { rival_name(each.rival).to_owned() } else { theirs.contender.clone() },
+            if each.rival == Rival::OwnLoop {
+                rival_name(each.rival).to_owned()
+            } else {
+                theirs.contender.clone()
+            },
             format::number(theirs.ns),
             format::number(each.ratio()),
             each.target.map_or(String::new(), format::short),
@@ -127,24 +186,54 @@ fn details(all: &[Comparison<'_>]) -> Table {
 
 /// Batch calls on the first kind of key, at one target rate.
 fn figure(all: &[Comparison<'_>]) -> Figure {
-    let first = all.iter().find(|each| each.ours.target_fpr == Some(0.01)).or(all.first()).map(|each| each.ours);
+    let first = all
+        .iter()
+        .find(|each| each.ours.target_fpr == Some(0.01))
+        .or(all.first())
+        .map(|each| each.ours);
     let shown = all.iter().filter(|Comparison { ours, .. }| {
-        ours.call == Call::Batch && first.is_some_and(|first| (&ours.keys, ours.target_fpr) == (&first.keys, first.target_fpr))
+        ours.call == Call::Batch
+            && first.is_some_and(|first| {
+                (&ours.keys, ours.target_fpr) == (&first.keys, first.target_fpr)
+            })
     });
     let bar = |each: &Comparison<'_>| Bar {
-        label: format!("{} {} / {}", each.ours.contender, each.ours.operation.name(), each.theirs.contender),
+        label: format!(
+            "{} {} / {}",
+            each.ours.contender,
+            each.ours.operation.name(),
+            each.theirs.contender
+        ),
         subject: each.ours.contender.clone(),
         value: each.ratio(),
-        interval: Some((each.theirs.ns_low / each.ours.ns_high, each.theirs.ns_high / each.ours.ns_low)),
+        interval: Some((
+            each.theirs.ns_low / each.ours.ns_high,
+            each.theirs.ns_high / each.ours.ns_low,
+        )),
     };
-    let panels = group_by(shown, |each| &each.ours.cell).into_iter().map(|(level, comparisons)| Bars {
-        title: format!("filter in {level}"),
-        axis: Scale::FromZero.axis("throughput, as a multiple of the peer's"),
-        bars: comparisons.into_iter().map(bar).collect(),
-        marks: vec![Mark { at: 1.0, label: "peer".to_owned() }],
+    let panels = group_by(shown, |each| &each.ours.cell)
+        .into_iter()
+        .map(|(level, comparisons)| Bars {
+            title: format!("filter in {level}"),
+            axis: Scale::FromZero.axis("throughput, as a multiple of the peer's"),
+            bars: comparisons.into_iter().map(bar).collect(),
+            marks: vec![Mark {
+                at: 1.0,
+                label: "peer".to_owned(),
+            }],
+        });
+    let setting = first.map_or(String::new(), |first| {
+        format!(" ({} keys, target {})", first.keys, target_rate(first))
     });
-    let setting = first.map_or(String::new(), |first| format!(" ({} keys, target {})", first.keys, target_rate(first)));
     let caption = "Error bars set each side's quartiles against the other's.";
-    let figure = Figure::new("targets", format!("Batch calls over the fastest peer{setting}"), caption, panels);
-    Figure { columns: figure.columns.min(2), ..figure }
+    let figure = Figure::new(
+        "targets",
+        format!("Batch calls over the fastest peer{setting}"),
+        caption,
+        panels,
+    );
+    Figure {
+        columns: figure.columns.min(2),
+        ..figure
+    }
 }

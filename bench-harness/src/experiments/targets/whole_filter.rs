@@ -32,7 +32,13 @@ struct Row {
 }
 
 impl Row {
-    fn new(contender: &str, operation: &str, bytes: u64, ours: Spread, reference: (&str, Spread)) -> Self {
+    fn new(
+        contender: &str,
+        operation: &str,
+        bytes: u64,
+        ours: Spread,
+        reference: (&str, Spread),
+    ) -> Self {
         Self {
             contender: contender.to_owned(),
             operation: operation.to_owned(),
@@ -47,7 +53,10 @@ impl Row {
 }
 
 pub(super) fn plan(lab: &Lab) -> PlannedCell {
-    PlannedCell { name: "calls on a whole filter".to_owned(), bytes: 3 * Level::Memory.bytes(&lab.machine.caches) }
+    PlannedCell {
+        name: "calls on a whole filter".to_owned(),
+        bytes: 3 * Level::Memory.bytes(&lab.machine.caches),
+    }
 }
 
 pub(super) fn measure(lab: &Lab, recorder: &mut Recorder) -> Result<()> {
@@ -56,30 +65,63 @@ pub(super) fn measure(lab: &Lab, recorder: &mut Recorder) -> Result<()> {
     // A key takes about ten bits at 1%, or ten counters of four.
     let keys = Level::Memory.bytes(&lab.machine.caches) * 8 / 10;
     if lab.settings.wants("blocked") {
-        rows.extend(streaming("blocked", BlockedFilter::new(keys, 0.01)?, rounds)?);
+        rows.extend(streaming(
+            "blocked",
+            BlockedFilter::new(keys, 0.01)?,
+            rounds,
+        )?);
     }
     if lab.settings.wants("classic") {
-        rows.extend(streaming("classic", ClassicFilter::new(keys, 0.01)?, rounds)?);
+        rows.extend(streaming(
+            "classic",
+            ClassicFilter::new(keys, 0.01)?,
+            rounds,
+        )?);
     }
     if lab.settings.wants("counting") {
-        rows.extend(streaming("counting", CountingFilter::new(keys / 4, 0.01)?, rounds)?);
+        rows.extend(streaming(
+            "counting",
+            CountingFilter::new(keys / 4, 0.01)?,
+            rounds,
+        )?);
     }
     rows.iter().try_for_each(|row| recorder.row(TABLE, row))
 }
 
 fn making(lab: &Lab, rounds: u32) -> Result<Vec<Row>> {
-    let peer = lab.contenders.iter().find(|each| each.name == "fastbloom").context("no fastbloom to compare with")?;
-    let is_ours = |each: &&Contender| each.origin == Origin::Ours && lab.settings.wants(&each.name) && adapters::sizes_by_rate(each);
-    let makers: Vec<&Contender> = [peer].into_iter().chain(lab.contenders.iter().filter(is_ours)).collect();
+    let peer = lab
+        .contenders
+        .iter()
+        .find(|each| each.name == "fastbloom")
+        .context("no fastbloom to compare with")?;
+    let is_ours = |each: &&Contender| {
+        each.origin == Origin::Ours
+            && lab.settings.wants(&each.name)
+            && adapters::sizes_by_rate(each)
+    };
+    let makers: Vec<&Contender> = [peer]
+        .into_iter()
+        .chain(lab.contenders.iter().filter(is_ours))
+        .collect();
     let make = |index: usize, keys| makers[index].build(&Spec::rate(keys, 0.01, keys));
     let spreads = interleave(rounds, makers.len(), |index| {
         let mut outcome = Ok(());
-        let time = nanoseconds(|| outcome = SMALL.into_iter().try_for_each(|keys| make(index, keys).map(|filter| drop(black_box(filter)))));
+        let time = nanoseconds(|| {
+            outcome = SMALL
+                .into_iter()
+                .try_for_each(|keys| make(index, keys).map(|filter| drop(black_box(filter))))
+        });
         outcome.map(|()| time / SMALL.count() as f64)
     })?;
     let row = |index: usize| {
         let bytes = make(index, 1000)?.size_in_bytes() as u64;
-        Ok(Row::new(&makers[index].name, "new", bytes, spreads[index], (&peer.name, spreads[0])))
+        Ok(Row::new(
+            &makers[index].name,
+            "new",
+            bytes,
+            spreads[index],
+            (&peer.name, spreads[0]),
+        ))
     };
     (1..makers.len()).map(row).collect()
 }
@@ -94,14 +136,22 @@ fn streaming<G: Geometry>(name: &str, mut filter: Fixed<G>, rounds: u32) -> Resu
         let mut outcome = Ok(());
         let time = nanoseconds(|| match call {
             0 => outcome = merged.union(&filter),
-            1 => merged.as_bytes_mut().iter_mut().zip(filter.as_bytes()).for_each(|(into, from)| *into |= from),
+            1 => merged
+                .as_bytes_mut()
+                .iter_mut()
+                .zip(filter.as_bytes())
+                .for_each(|(into, from)| *into |= from),
             2 => _ = black_box(filter.current_fpr()),
             3 => _ = black_box(filter.estimated_len()),
             _ => _ = black_box(filter.as_bytes().iter().fold(0, |all, byte| all ^ byte)),
         });
         Ok(outcome.map(|()| time)?)
     })?;
-    let (bytes, or, read) = (filter.size_in_bytes(), ("a loop of ORs", spreads[1]), ("a loop of reads", spreads[4]));
+    let (bytes, or, read) = (
+        filter.size_in_bytes(),
+        ("a loop of ORs", spreads[1]),
+        ("a loop of reads", spreads[4]),
+    );
     Ok([
         Row::new(name, "union", bytes, spreads[0], or),
         Row::new(name, "current_fpr", bytes, spreads[2], read),
@@ -110,10 +160,29 @@ fn streaming<G: Geometry>(name: &str, mut filter: Fixed<G>, rounds: u32) -> Resu
 }
 
 pub(super) fn report(records: &Records, in_summary: bool, section: &mut Section) -> Result<()> {
-    let columns = ["filter", "call", "size", "time (µs)", "GB/s", "against", "its time (µs)", "ratio"];
-    let mut table = Table { in_summary, ..Table::new("Calls on a whole filter. A ratio above 1 is faster.", &columns) };
+    let columns = [
+        "filter",
+        "call",
+        "size",
+        "time (µs)",
+        "GB/s",
+        "against",
+        "its time (µs)",
+        "ratio",
+    ];
+    let mut table = Table {
+        in_summary,
+        ..Table::new(
+            "Calls on a whole filter. A ratio above 1 is faster.",
+            &columns,
+        )
+    };
     for row in records.rows::<Row>(TABLE)? {
-        let bandwidth = if row.operation == "new" { String::new() } else { format::number(row.bytes as f64 / row.ns) };
+        let bandwidth = if row.operation == "new" {
+            String::new()
+        } else {
+            format::number(row.bytes as f64 / row.ns)
+        };
         table.rows.push(vec![
             row.contender,
             row.operation,
@@ -125,6 +194,8 @@ pub(super) fn report(records: &Records, in_summary: bool, section: &mut Section)
             format::number(row.reference_ns / row.ns),
         ]);
     }
-    section.tables.extend((!table.rows.is_empty()).then_some(table));
+    section
+        .tables
+        .extend((!table.rows.is_empty()).then_some(table));
     Ok(())
 }

@@ -7,8 +7,9 @@ use std::time::Instant;
 use anyhow::Result;
 use fastbloom::AtomicBloomFilter;
 use foldhash::fast::FixedState;
-use maybeset::{BlockedFilter, ClassicFilter, 
-    Atomic, BitGeometry, ConcurrentFilterExt, Filter, FilterExt, Fixed, LookupExt, ParallelInsert, ParallelLookup,
+use maybeset::{
+    Atomic, BitGeometry, BlockedFilter, ClassicFilter, ConcurrentFilterExt, Filter, FilterExt,
+    Fixed, LookupExt, ParallelInsert, ParallelLookup,
 };
 use rayon::ThreadPool;
 use serde::{Deserialize, Serialize};
@@ -59,19 +60,38 @@ pub(super) const KINDS: [Kind; 3] = [
     Kind {
         name: "blocked",
         ways: OUR_WAYS,
-        build: |keys, fpr, seed| Ok(Box::new(Some(BlockedFilter::builder().capacity(keys).fpr(fpr).seed(seed).build()?))),
+        build: |keys, fpr, seed| {
+            Ok(Box::new(Some(
+                BlockedFilter::builder()
+                    .capacity(keys)
+                    .fpr(fpr)
+                    .seed(seed)
+                    .build()?,
+            )))
+        },
     },
     Kind {
         name: "classic",
         ways: OUR_WAYS,
-        build: |keys, fpr, seed| Ok(Box::new(Some(ClassicFilter::builder().capacity(keys).fpr(fpr).seed(seed).build()?))),
+        build: |keys, fpr, seed| {
+            Ok(Box::new(Some(
+                ClassicFilter::builder()
+                    .capacity(keys)
+                    .fpr(fpr)
+                    .seed(seed)
+                    .build()?,
+            )))
+        },
     },
     Kind {
         name: "fastbloom",
         ways: &[Way::Single],
         build: |keys, fpr, seed| {
             let filter = AtomicBloomFilter::with_false_pos(fpr).expected_items(keys.try_into()?);
-            Ok(Box::new(Fastbloom { filter, hasher: adapters::foldhash(seed) }))
+            Ok(Box::new(Fastbloom {
+                filter,
+                hasher: adapters::foldhash(seed),
+            }))
         },
     },
 ];
@@ -96,7 +116,10 @@ impl<G: BitGeometry> Threaded for Option<Fixed<G>> {
             let time = split(job, &|keys, answers| match (way, is_lookup) {
                 (Way::Batch, true) => shared.contains_many(keys, answers),
                 (Way::Batch, false) => shared.insert_many(keys),
-                (_, true) => keys.iter().zip(answers).for_each(|(key, answer)| *answer = shared.contains(key)),
+                (_, true) => keys
+                    .iter()
+                    .zip(answers)
+                    .for_each(|(key, answer)| *answer = shared.contains(key)),
                 (_, false) => keys.iter().for_each(|key| _ = shared.insert(key)),
             });
             filter = shared.into();
@@ -122,7 +145,9 @@ impl Threaded for Fastbloom {
         split(job, &|keys, answers| {
             let hashes = keys.iter().map(|key| key.hash_by(hasher));
             if is_lookup {
-                hashes.zip(answers).for_each(|(hash, answer)| *answer = filter.contains_hash(hash));
+                hashes
+                    .zip(answers)
+                    .for_each(|(hash, answer)| *answer = filter.contains_hash(hash));
             } else {
                 hashes.for_each(|hash| _ = filter.insert_hash(hash));
             }
@@ -151,9 +176,13 @@ fn split(job: Job<'_>, work: &(dyn Fn(&[u64], &mut [bool]) + Sync)) -> f64 {
     };
     let (start, end) = thread::scope(|scope| {
         let own = shares.next().expect("a job has keys");
-        let others: Vec<_> = shares.map(|share| scope.spawn(move || run(share))).collect();
+        let others: Vec<_> = shares
+            .map(|share| scope.spawn(move || run(share)))
+            .collect();
         let own = run(own);
-        let others = others.into_iter().map(|other| other.join().expect("a filter call panicked"));
+        let others = others
+            .into_iter()
+            .map(|other| other.join().expect("a filter call panicked"));
         others.fold(own, |all, one| (all.0.min(one.0), all.1.max(one.1)))
     });
     (end - start).as_nanos() as f64

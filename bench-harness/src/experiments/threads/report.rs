@@ -21,12 +21,30 @@ pub(super) fn section(rows: &[Row]) -> Section {
             .to_owned(),
         ..Section::default()
     };
-    let columns = ["keys", "rate", "filter", "operation", "call", "threads", "ns", "against", "its ns", "ratio", "target", "verdict"];
+    let columns = [
+        "keys",
+        "rate",
+        "filter",
+        "operation",
+        "call",
+        "threads",
+        "ns",
+        "against",
+        "its ns",
+        "ratio",
+        "target",
+        "verdict",
+    ];
     let mut table = Table::new("Wall time a key, against the targets for threads", &columns);
     let (mut panels, mut met, mut judged) = (Vec::new(), 0, 0);
-    for ((n, fpr, operation), mut rows) in group_by(&rows, |row| (row.n, row.target_fpr, row.operation)) {
+    for ((n, fpr, operation), mut rows) in
+        group_by(&rows, |row| (row.n, row.target_fpr, row.operation))
+    {
         rows.sort_by_key(|row| (&row.contender, row.call as u8, row.threads));
-        for (row, (against, other, target)) in rows.iter().filter_map(|row| Some((row, yardstick(row, &rows)?))) {
+        for (row, (against, other, target)) in rows
+            .iter()
+            .filter_map(|row| Some((row, yardstick(row, &rows)?)))
+        {
             let ratio = other.ns / row.ns;
             let is_met = target.map(|target| ratio >= target);
             judged += usize::from(is_met.is_some());
@@ -43,42 +61,88 @@ pub(super) fn section(rows: &[Row]) -> Section {
                 format::number(other.ns),
                 format::number(ratio),
                 target.map_or(String::new(), format::short),
-                is_met.map_or("", |is_met| if is_met { "met" } else { "SHORT" }).to_owned(),
+                is_met
+                    .map_or("", |is_met| if is_met { "met" } else { "SHORT" })
+                    .to_owned(),
             ]);
         }
         panels.push(Bars {
-            title: format!("{}, {} keys at {}", operation.name(), format::count(n), format::rate(fpr)),
+            title: format!(
+                "{}, {} keys at {}",
+                operation.name(),
+                format::count(n),
+                format::rate(fpr)
+            ),
             axis: Scale::FromZero.axis("throughput (million keys a second)"),
             bars: rows.iter().map(|row| bar(row)).collect(),
             marks: Vec::new(),
         });
     }
-    section.findings.extend(headline(&rows).map(|text| format!("{text} {met} of {judged} targets for threads are met.")));
+    section.findings.extend(
+        headline(&rows)
+            .map(|text| format!("{text} {met} of {judged} targets for threads are met.")),
+    );
     let caption = "Each bar's label ends with its number of threads.";
-    let figure = Figure::new("threads", "Throughput on one thread and on several", caption, panels);
-    section.figures.push(Figure { columns: 2, ..figure });
+    let figure = Figure::new(
+        "threads",
+        "Throughput on one thread and on several",
+        caption,
+        panels,
+    );
+    section.figures.push(Figure {
+        columns: 2,
+        ..figure
+    });
     section.tables.push(table);
     section
 }
 
 /// Merges the rows that differ only in their seed.
 fn pooled(rows: &[Row]) -> Vec<Row> {
-    let groups = group_by(rows, |&row| (row.threads, row.call, row.operation, row.n, row.target_fpr, &row.contender));
+    let groups = group_by(rows, |&row| {
+        (
+            row.threads,
+            row.call,
+            row.operation,
+            row.n,
+            row.target_fpr,
+            &row.contender,
+        )
+    });
     let merge = |(_, group): (_, Vec<&Row>)| {
-        let Spread { low, median, high } = Spread::pooled(group.iter().map(|row| [row.ns_low, row.ns, row.ns_high]));
-        Row { ns: median, ns_low: low, ns_high: high, ..group[0].clone() }
+        let Spread { low, median, high } =
+            Spread::pooled(group.iter().map(|row| [row.ns_low, row.ns, row.ns_high]));
+        Row {
+            ns: median,
+            ns_low: low,
+            ns_high: high,
+            ..group[0].clone()
+        }
     };
     groups.into_iter().map(merge).collect()
 }
 
 /// What one of our timings is compared with, and the ratio that it should reach.
 fn yardstick<'a>(row: &Row, alike: &[&'a Row]) -> Option<(&'static str, &'a Row, Option<f64>)> {
-    let find = |name: &str, call, threads| alike.iter().copied().find(|row| (&*row.contender, row.call, row.threads) == (name, call, threads));
+    let find = |name: &str, call, threads| {
+        alike
+            .iter()
+            .copied()
+            .find(|row| (&*row.contender, row.call, row.threads) == (name, call, threads))
+    };
     match row.call {
         _ if row.contender == PEER => None,
         Way::Plain => None,
-        Way::Rayon => Some(("plain batch", find(&row.contender, Way::Plain, 1)?, (row.threads == 2).then_some(1.7))),
-        Way::Batch => Some((PEER, find(PEER, Way::Single, row.threads)?, (row.operation == Operation::Insert).then_some(2.0))),
+        Way::Rayon => Some((
+            "plain batch",
+            find(&row.contender, Way::Plain, 1)?,
+            (row.threads == 2).then_some(1.7),
+        )),
+        Way::Batch => Some((
+            PEER,
+            find(PEER, Way::Single, row.threads)?,
+            (row.operation == Operation::Insert).then_some(2.0),
+        )),
         Way::Single => Some((PEER, find(PEER, Way::Single, row.threads)?, Some(1.0))),
     }
 }
@@ -103,9 +167,20 @@ fn bar(row: &Row) -> Bar {
 
 fn headline(rows: &[Row]) -> Option<String> {
     let inserts = || rows.iter().filter(|row| row.operation == Operation::Insert);
-    let peer = inserts().filter(|row| row.contender == PEER).max_by_key(|row| (row.n, row.threads))?;
-    let alike = |row: &&Row| (row.n, row.target_fpr, row.threads, row.call) == (peer.n, peer.target_fpr, peer.threads, Way::Batch);
-    let ours = inserts().filter(alike).map(|row| format!(", {}'s batches {} ns", row.contender, format::number(row.ns)));
+    let peer = inserts()
+        .filter(|row| row.contender == PEER)
+        .max_by_key(|row| (row.n, row.threads))?;
+    let alike = |row: &&Row| {
+        (row.n, row.target_fpr, row.threads, row.call)
+            == (peer.n, peer.target_fpr, peer.threads, Way::Batch)
+    };
+    let ours = inserts().filter(alike).map(|row| {
+        format!(
+            ", {}'s batches {} ns",
+            row.contender,
+            format::number(row.ns)
+        )
+    });
     Some(format!(
         "Sharing a filter of {} keys among {} threads, {PEER}'s inserts take {} ns a key{}.",
         format::count(peer.n),

@@ -78,8 +78,8 @@ pub struct Args {
     #[arg(long, value_name = "LIST", value_parser = within(1_u64..=1024, Add(1.0)))]
     threads: Vec<List<u64>>,
     /// Growth factors, for `growth`
-    #[arg(long, value_name = "LIST", value_parser = within(1_u64..=1024, Multiply(2.0)))]
-    growth: Vec<List<u64>>,
+    #[arg(long, value_name = "LIST", value_parser = within(1.0..=1024.0, Multiply(2.0)))]
+    growth: Vec<List<f64>>,
     /// Tightening ratios, for `growth`
     #[arg(long, value_name = "LIST", value_parser = within(0.001..=0.999, Add(0.1)))]
     tightening: Vec<List<f64>>,
@@ -149,7 +149,7 @@ impl Args {
             hit_ratio: merged(&self.hit_ratio),
             threads: merged(&self.threads)
                 .map(|all| all.into_iter().map(|count| count as usize).collect()),
-            growth: narrowed(&self.growth),
+            growth: merged(&self.growth),
             tightening: merged(&self.tightening),
             seeds: merged(&self.seed).unwrap_or_default(),
             keys: self.keys.clone(),

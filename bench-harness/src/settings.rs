@@ -52,7 +52,7 @@ pub struct Settings {
     /// Numbers of threads.
     pub threads: Option<Vec<usize>>,
     /// Growth factors of a scalable filter.
-    pub growth: Option<Vec<u32>>,
+    pub growth: Option<Vec<f64>>,
     /// Tightening ratios of a scalable filter.
     pub tightening: Option<Vec<f64>>,
     /// Master seeds. Each is a full replicate of every cell, and reports pool them.

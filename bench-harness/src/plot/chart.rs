@@ -9,6 +9,7 @@ use super::canvas::{self, Area, FAINT, GRID, INK, MARKER_RADIUS, Spot, Text, px}
 use super::palette::Palette;
 use super::ruler::Ruler;
 use crate::figure::{Axis, Chart, Mark, Series, Stroke};
+use crate::records::group_by;
 
 pub const RATIO_HEIGHT: f64 = 120.0;
 /// Room under a frame for its tick labels and its axis label.
@@ -55,7 +56,7 @@ pub fn draw(area: &Area<'_>, chart: &Chart, palette: &Palette) -> Result<()> {
     for mark in &chart.y_marks {
         frame.y_mark(mark)?;
     }
-    frame.series(&chart.series, palette)?;
+    frame.series(&chart.series, palette, 0.0)?;
 
     if let Some((axis, series)) = &chart.ratio {
         let y = vertical_ruler(axis, series, [0.99, 1.01], 5);
@@ -71,7 +72,7 @@ pub fn draw(area: &Area<'_>, chart: &Chart, palette: &Palette) -> Result<()> {
             at: 1.0,
             label: String::new(),
         })?;
-        frame.series(series, palette)?;
+        frame.series(series, palette, 3.0)?;
     }
     Ok(())
 }
@@ -177,7 +178,8 @@ impl<'a> Frame<'a> {
     }
 
     /// Draws all the lines and then all the markers, so that no line hides a measurement.
-    fn series(&self, all: &[Series], palette: &Palette) -> Result<()> {
+    /// Subjects stand `gap` apart sideways, for panels where they would all coincide.
+    fn series(&self, all: &[Series], palette: &Palette, gap: f64) -> Result<()> {
         let shown = |series: &'_ Series| {
             let points = series.points.iter().copied();
             points
@@ -197,16 +199,21 @@ impl<'a> Frame<'a> {
                 1.4,
             )?;
         }
-        for series in all {
-            let look = palette.look(&series.subject);
-            for point in shown(series) {
-                if let Some((low, high)) = point.interval {
-                    let (low, high) = (self.spot(point.x, low), self.spot(point.x, high));
-                    if low.1 - high.1 > px(2.0 * MARKER_RADIUS) {
-                        canvas::error_bar(&self.area, low, high, look.colour)?;
+        let subjects = group_by(all.iter().filter(|series| !series.points.is_empty()), |series| &series.subject);
+        // The first subject goes on top.
+        for (place, (subject, own)) in subjects.iter().enumerate().rev() {
+            let look = palette.look(subject);
+            let shift = px(gap * (place as f64 - (subjects.len() - 1) as f64 / 2.0));
+            for series in own {
+                for point in shown(series) {
+                    let spot = |y| {
+ let (x, y) = self.spot(point.x, y); (x + shift, y) };
+                    if let Some((low, high)) = point.interval
+ && spot(low).1 - spot(high).1 > px(2.0 * MARKER_RADIUS) {
+                        canvas::error_bar(&self.area, spot(low), spot(high), look.colour)?;
                     }
+                    canvas::marker(&self.area, spot(point.y), look, series.stroke)?;
                 }
-                canvas::marker(&self.area, self.spot(point.x, point.y), look, series.stroke)?;
             }
         }
         Ok(())

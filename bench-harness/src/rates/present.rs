@@ -66,14 +66,14 @@ pub fn verdict_section(experiment: &str, outcomes: &[Outcome]) -> Result<Section
     for outcome in outcomes {
         recorder.row(&format!("{experiment}-verdicts"), &VerdictRow::new(outcome))?;
     }
+    let faults_if = |binding| outcomes.iter().filter(move |outcome| outcome.cell.binding == binding).flat_map(faults);
+    let others = Table {
+ rows: faults_if(false).map(|fault| vec![fault]).collect(),
+ ..Table::new("Faults in other filters, which do not fail the run", &["fault"]) };
     Ok(Section {
         findings: vec![tally(outcomes)],
-        failures: outcomes
-            .iter()
-            .filter(|outcome| outcome.cell.binding)
-            .flat_map(faults)
-            .collect(),
-        tables: vec![table(outcomes)],
+        failures: faults_if(true).collect(),
+        tables: vec![table(outcomes), others],
         derived: recorder.finish()?,
         ..Section::default()
     })

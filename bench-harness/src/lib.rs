@@ -2,6 +2,7 @@
 
 pub mod adapters;
 mod args;
+mod constructions;
 pub mod contender;
 pub mod experiment;
 pub mod experiments;

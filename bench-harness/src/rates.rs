@@ -9,7 +9,7 @@ mod rows;
 mod trial;
 mod verdict;
 
-pub use self::cell::{Cell, MOST_CELLS, entrants, planned};
+pub use self::cell::{Cell, MOST_CELLS, entrants, fixed_k, planned, self_sizing};
 pub use self::present::{rate_chart, verdict_section};
 pub use self::rows::{CellRow, Observation, record};
 pub use self::trial::measure;

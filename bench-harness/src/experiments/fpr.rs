@@ -15,6 +15,7 @@ use crate::settings::nearest;
 const NAME: &str = "fpr";
 const GRID: &str = "k";
 const SIZE: &str = "m";
+const SIZE_AT_FIXED_K: &str = "m-fixed-k";
 const LOAD: &str = "load";
 
 /// The `fpr` experiment.
@@ -104,6 +105,7 @@ fn sizes(lab: &Lab, contenders: &[&Contender]) -> Result<Vec<Cell>> {
     );
 
     let mut cells: Vec<Cell> = Vec::new();
+    let widest = densities[densities.len() - 1];
     for density in densities {
         let usual = exponents
             .iter()
@@ -113,15 +115,16 @@ fn sizes(lab: &Lab, contenders: &[&Contender]) -> Result<Vec<Cell>> {
         let best_k = (density * std::f64::consts::LN_2).round().max(1.0) as u32;
         let wanted_k = nearest(&settings.k, best_k, f64::from);
         for contender in contenders {
-            let Some(range) = &contender.hashes else {
-                continue;
+            let (sweep, k) = match rates::fixed_k(contender) {
+                Some(k) if density == widest => (SIZE_AT_FIXED_K, k),
+                None if contender.takes_hashes(wanted_k) => (SIZE, wanted_k),
+                _ => continue,
             };
-            let k = wanted_k.clamp(*range.start(), *range.end());
             if settings.k.as_ref().is_some_and(|given| !given.contains(&k)) {
                 continue;
             }
             for &m in &all_m {
-                let cell = shaped_cell(lab, SIZE, contender, m, k, density)?;
+                let cell = shaped_cell(lab, sweep, contender, m, k, density)?;
                 // Several small m round up to the same whole line.
                 if cells.last().is_none_or(|last| {
                     (&last.row.contender, last.row.m, last.row.setting)
@@ -152,7 +155,7 @@ fn loads(lab: &Lab) -> Result<Vec<Cell>> {
     let spec = Spec::rate(capacity, nearest(&settings.fpr, 0.01, |rate| rate), 0);
 
     let mut cells = Vec::new();
-    for contender in rates::entrants(lab) {
+    for contender in rates::self_sizing(lab) {
         // Only a Bloom filter is sure to take more keys than it was made for.
         let overfills = !matches!(contender.family, Family::Static | Family::Other);
         for &load in loads.iter().filter(|&&load| overfills || load <= 1.0) {

@@ -1,6 +1,10 @@
 //! The experiments that ship with the harness.
 
+pub mod churn;
+pub mod controls;
 pub mod fpr;
+pub mod growth;
+pub mod hashes;
 pub mod peers;
 pub mod sizing;
 pub mod targets;
@@ -14,6 +18,10 @@ pub fn all() -> Vec<Box<dyn Experiment>> {
     vec![
         Box::new(fpr::Fpr),
         Box::new(sizing::Sizing),
+        Box::new(controls::Controls),
+        Box::new(growth::Growth),
+        Box::new(churn::Churn),
+        Box::new(hashes::Hashes),
         Box::new(throughput::Throughput),
         Box::new(peers::Peers),
         Box::new(threads::Threads),

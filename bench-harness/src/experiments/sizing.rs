@@ -61,7 +61,7 @@ fn cells(lab: &Lab) -> Result<Vec<Cell>> {
         capacities.retain(|&keys| keys <= lab.most_members());
     }
     let targets = settings.axis(&settings.fpr, &[1e-6, 1e-3, 0.1], &[1e-6, 1e-4, 0.01, 0.1]);
-    let total = capacities.len() * targets.len() * rates::entrants(lab).count();
+    let total = capacities.len() * targets.len() * rates::self_sizing(lab).count();
     ensure!(
         total <= MOST_CELLS,
         "--n by --fpr makes {total} cells, and the limit is {MOST_CELLS}"
@@ -69,7 +69,7 @@ fn cells(lab: &Lab) -> Result<Vec<Cell>> {
 
     let mut cells = Vec::new();
     for &target in targets.iter().rev() {
-        for contender in rates::entrants(lab) {
+        for contender in rates::self_sizing(lab) {
             for &keys in &capacities {
                 cells.push(Cell::new(
                     lab,

@@ -199,7 +199,10 @@ impl<'a> Frame<'a> {
                 1.4,
             )?;
         }
-        let subjects = group_by(all.iter().filter(|series| !series.points.is_empty()), |series| &series.subject);
+        let subjects = group_by(
+            all.iter().filter(|series| !series.points.is_empty()),
+            |series| &series.subject,
+        );
         // The first subject goes on top.
         for (place, (subject, own)) in subjects.iter().enumerate().rev() {
             let look = palette.look(subject);
@@ -207,9 +210,12 @@ impl<'a> Frame<'a> {
             for series in own {
                 for point in shown(series) {
                     let spot = |y| {
- let (x, y) = self.spot(point.x, y); (x + shift, y) };
+                        let (x, y) = self.spot(point.x, y);
+                        (x + shift, y)
+                    };
                     if let Some((low, high)) = point.interval
- && spot(low).1 - spot(high).1 > px(2.0 * MARKER_RADIUS) {
+                        && spot(low).1 - spot(high).1 > px(2.0 * MARKER_RADIUS)
+                    {
                         canvas::error_bar(&self.area, spot(low), spot(high), look.colour)?;
                     }
                     canvas::marker(&self.area, spot(point.y), look, series.stroke)?;

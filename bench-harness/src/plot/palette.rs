@@ -19,13 +19,15 @@ const LEFT: Corners = &[(-1.3, 0.0), (0.85, 1.2), (0.85, -1.2)];
 const HOURGLASS: Corners = &[(-1.0, -1.1), (1.0, -1.1), (-1.0, 1.1), (1.0, 1.1)];
 const BOW: Corners = &[(-1.1, -1.0), (-1.1, 1.0), (1.1, -1.0), (1.1, 1.0)];
 
-/// Our own filters look the same in every report. The colours are Okabe and Ito's.
-const OURS: [(&str, Look); 6] = [
+/// Our own filters look the same in every report. The colours, brown apart, are Okabe and Ito's.
+const OURS: [(&str, Look); 8] = [
     ("classic", Look::new(0x0072b2, CIRCLE)),
     ("counting", Look::new(0xe69f00, SQUARE)),
     ("scalable", Look::new(0x009e73, DIAMOND)),
     ("blocked", Look::new(0xd55e00, UP)),
-    ("blocked-lanes", Look::new(0xcc79a7, DOWN)),
+    ("blocked-4x64", Look::new(0xcc79a7, DOWN)),
+    ("blocked-8x64", Look::new(0x000000, LEFT)),
+    ("blocked-16x32", Look::new(0x8c510a, HOURGLASS)),
     ("scalable-blocked", Look::new(0x56b4e9, RIGHT)),
 ];
 

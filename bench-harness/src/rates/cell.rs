@@ -189,3 +189,17 @@ pub fn entrants(lab: &Lab) -> impl Iterator<Item = &Contender> {
             None => contender.origin == Origin::Ours || contender.is_guest,
         })
 }
+
+/// The [`entrants`] to ask for a rate. A fixed layout of ours is left out unless it is named, since
+/// `blocked` picks the one that suits the rate.
+pub fn self_sizing(lab: &Lab) -> impl Iterator<Item = &Contender> {
+    let is_named = lab.settings.variants.is_some();
+    entrants(lab)
+        .filter(move |contender| is_named || contender.is_guest || fixed_k(contender).is_none())
+}
+
+/// The contender's k, if it can have only one.
+pub fn fixed_k(contender: &Contender) -> Option<u32> {
+    let range = contender.hashes.as_ref()?;
+    (range.start() == range.end()).then_some(*range.start())
+}

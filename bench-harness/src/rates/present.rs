@@ -66,10 +66,19 @@ pub fn verdict_section(experiment: &str, outcomes: &[Outcome]) -> Result<Section
     for outcome in outcomes {
         recorder.row(&format!("{experiment}-verdicts"), &VerdictRow::new(outcome))?;
     }
-    let faults_if = |binding| outcomes.iter().filter(move |outcome| outcome.cell.binding == binding).flat_map(faults);
+    let faults_if = |binding| {
+        outcomes
+            .iter()
+            .filter(move |outcome| outcome.cell.binding == binding)
+            .flat_map(faults)
+    };
     let others = Table {
- rows: faults_if(false).map(|fault| vec![fault]).collect(),
- ..Table::new("Faults in other filters, which do not fail the run", &["fault"]) };
+        rows: faults_if(false).map(|fault| vec![fault]).collect(),
+        ..Table::new(
+            "Faults in other filters, which do not fail the run",
+            &["fault"],
+        )
+    };
     Ok(Section {
         findings: vec![tally(outcomes)],
         failures: faults_if(true).collect(),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{GRID, LOAD, NAME, SIZE};
+use super::{GRID, LOAD, NAME, SIZE, SIZE_AT_FIXED_K};
 use crate::figure::{Figure, HeatCell, HeatMap, Mark, Scale};
 use crate::format;
 use crate::rates::{self, Outcome, rate_chart};
@@ -18,7 +18,11 @@ pub fn section(outcomes: &[Outcome]) -> Result<Section> {
             .filter(|outcome| outcome.cell.sweep == name)
             .collect()
     };
-    let (grid, sizes, loads) = (sweep(GRID), sweep(SIZE), sweep(LOAD));
+    let (grid, sizes, loads) = (
+        sweep(GRID),
+        [sweep(SIZE), sweep(SIZE_AT_FIXED_K)].concat(),
+        sweep(LOAD),
+    );
     let mut section = rates::verdict_section(NAME, outcomes)?;
     section.title = "False-positive rate against theory".to_owned();
     section.method = "Each cell builds independently seeded filters, fills them, and asks each about keys it has \
@@ -147,29 +151,26 @@ fn by_bits_per_key(grid: &[&Outcome]) -> Figure {
 }
 
 fn by_m(sizes: &[&Outcome]) -> Figure {
-    let panels = group_by(sizes.iter().copied(), |outcome| outcome.cell.setting)
-        .into_iter()
-        .map(|(_, cells)| {
-            let mut title = format!(
-                "{} bits a key, k = {}",
-                format::short(setting(cells[0])),
-                k(cells[0])
-            );
-            for (name, others) in
-                group_by(cells.iter().filter(|cell| k(cell) != k(cells[0])), |cell| {
-                    &cell.cell.contender
-                })
-            {
-                title += &format!(" ({name}: {})", k(others[0]));
-            }
-            let m = |outcome: &Outcome| outcome.cell.m.map_or(f64::NAN, |m| m as f64);
-            rate_chart(
-                &title,
-                Scale::Log2.axis("filter size, m (bits or counters)"),
-                &cells,
-                m,
-            )
-        });
+    let panels = group_by(sizes.iter().copied(), |outcome| {
+        (&outcome.cell.sweep, outcome.cell.setting)
+    })
+    .into_iter()
+    .map(|(_, cells)| {
+        let has_one_k = cells.iter().all(|cell| k(cell) == k(cells[0]));
+        let hashes = if has_one_k {
+            format!("k = {}", k(cells[0]))
+        } else {
+            "k fixed by the layout".to_owned()
+        };
+        let title = format!("{} bits a key, {hashes}", format::short(setting(cells[0])));
+        let m = |outcome: &Outcome| outcome.cell.m.map_or(f64::NAN, |m| m as f64);
+        rate_chart(
+            &title,
+            Scale::Log2.axis("filter size, m (bits or counters)"),
+            &cells,
+            m,
+        )
+    });
     let caption = "The textbook formula is a limit for large filters, and too hopeful for small ones. \
         A blocked filter is at least one line, and at that size is a classic filter.";
     Figure::new(
@@ -220,7 +221,7 @@ fn best_k_table(grid: &[&Outcome]) -> Table {
     ];
     let mut table = Table::new("The best measured k at each size", &columns);
     let rate = |rate: Option<f64>| rate.map_or("–".to_owned(), format::rate);
-    for curve in curves(grid) {
+    for curve in curves(grid).into_iter().filter(|curve| curve.len() > 1) {
         let (best, last) = (lowest(&curve), curve[curve.len() - 1]);
         table.rows.push(vec![
             best.cell.contender.clone(),

@@ -1,0 +1,169 @@
+//! The plots and findings of `growth`.
+
+use anyhow::Result;
+
+use super::{NAME, TimeRow};
+use crate::figure::{Chart, Figure, Mark, Point, Scale, Series, Stroke};
+use crate::format;
+use crate::rates::{self, Outcome};
+use crate::records::group_by;
+use crate::section::{Section, Table};
+
+const KEYS: &str = "keys inserted";
+
+/// One filter's whole growth.
+struct Course<'a> {
+    name: &'a str,
+    highest: &'a Outcome,
+    last: &'a Outcome,
+    slowest_ns: u64,
+}
+
+pub fn section(outcomes: &[Outcome], times: &[TimeRow]) -> Result<Section> {
+    let courses: Vec<Course<'_>> = group_by(outcomes, |outcome| &*outcome.cell.contender)
+        .into_iter()
+        .filter_map(|(name, cells)| {
+            let highest = cells
+                .iter()
+                .max_by(|a, b| a.best_rate().value().total_cmp(&b.best_rate().value()))?;
+            let slowest_ns = times
+                .iter()
+                .filter(|row| row.contender == name)
+                .map(|row| row.slowest_ns)
+                .max();
+            Some(Course {
+                name,
+                highest,
+                last: cells.last()?,
+                slowest_ns: slowest_ns.unwrap_or(0),
+            })
+        })
+        .collect();
+    let mut section = rates::verdict_section(NAME, outcomes)?;
+    section.title = "Growth of the scalable filter".to_owned();
+    section.method = "Each new stage holds so many times the keys of the last (growth), at so many times its rate \
+        (tightening). The model is an upper bound, so agreeing with it means not being above it. Inserts are timed one \
+        at a time, each as the least of several identical growths."
+        .to_owned();
+    section
+        .findings
+        .splice(0..0, findings(outcomes, &courses).into_iter().flatten());
+    section.figures = vec![rate_figure(outcomes), cost_figure(times)];
+    section.tables = vec![table(&courses)];
+    Ok(section)
+}
+
+fn findings(outcomes: &[Outcome], courses: &[Course<'_>]) -> Option<[String; 2]> {
+    let by = |value: fn(&Course<'_>) -> f64| {
+        move |a: &&Course<'_>, b: &&Course<'_>| value(a).total_cmp(&value(b))
+    };
+    let highest = courses
+        .iter()
+        .max_by(by(|course| course.highest.best_rate().value()))?;
+    let by_space = by(|course| course.last.cell.bits_per_key());
+    let (leanest, largest) = (
+        courses.iter().min_by(by_space)?,
+        courses.iter().max_by(by_space)?,
+    );
+    let slowest = courses.iter().max_by_key(|course| course.slowest_ns)?;
+    let end = &highest.last.cell;
+    Some([
+        format!(
+            "From {} to {} keys, {} of {} cells keep the {} asked for; the highest rate is {} ({}).",
+            format::count(end.capacity),
+            format::count(end.keys),
+            outcomes
+                .iter()
+                .filter(|outcome| !outcome.misses_target())
+                .count(),
+            outcomes.len(),
+            format::rate(end.target?),
+            format::rate(highest.highest.best_rate().value()),
+            highest.name,
+        ),
+        format!(
+            "At the end it takes from {} bits a key ({}) to {} ({}). The slowest insert takes {} µs ({}).",
+            format::number(leanest.last.cell.bits_per_key()),
+            leanest.name,
+            format::number(largest.last.cell.bits_per_key()),
+            largest.name,
+            format::number(slowest.slowest_ns as f64 / 1e3),
+            slowest.name,
+        ),
+    ])
+}
+
+fn rate_figure(outcomes: &[Outcome]) -> Figure {
+    let all: Vec<&Outcome> = outcomes.iter().collect();
+    let mut chart = rates::rate_chart("", Scale::Log.axis(KEYS), &all, |outcome| {
+        outcome.cell.keys as f64
+    });
+    let target = outcomes.first().and_then(|outcome| outcome.cell.target);
+    chart.y_marks.extend(target.map(|at| Mark {
+        at,
+        label: "target".to_owned(),
+    }));
+    let caption = "The rate climbs towards the target as stages are added. A ratio near 1 leaves more of the target \
+        for later stages, and so starts lower and ends smaller.";
+    Figure::new(
+        "growth-rate",
+        "Rate of a scalable filter as it grows",
+        caption,
+        [chart],
+    )
+}
+
+fn cost_figure(times: &[TimeRow]) -> Figure {
+    let curves = |value: fn(&TimeRow) -> f64| -> Vec<Series> {
+        let growths = group_by(times, |row| (&row.contender, row.seed)).into_iter();
+        let points = |rows: Vec<&TimeRow>| {
+            rows.into_iter()
+                .map(|row| Point::new(row.keys as f64, value(row)))
+                .collect::<Vec<_>>()
+        };
+        growths
+            .map(|((name, _), rows)| Series::new(name, points(rows)).drawn(Stroke::Line, ""))
+            .collect()
+    };
+    let chart = |title, y, value| Chart::new(title, Scale::Log.axis(KEYS), y, curves(value));
+    let panels = [
+        chart("space", Scale::Log.axis("space (bits a key)"), |row| {
+            8.0 * row.bytes as f64 / row.keys as f64
+        }),
+        chart(
+            "slowest insert so far",
+            Scale::Log.axis("time (µs)"),
+            |row| row.slowest_ns as f64 / 1e3,
+        ),
+    ];
+    let caption = "Space jumps when a stage is added and falls as that stage fills. The slowest insert is the one \
+        that sizes and allocates a stage.";
+    Figure::new("growth-cost", "What growing costs", caption, panels)
+}
+
+fn table(courses: &[Course<'_>]) -> Table {
+    let columns = [
+        "filter",
+        "highest rate",
+        "bound there",
+        "final bits a key",
+        "slowest insert (µs)",
+    ];
+    let row = |course: &Course<'_>| {
+        vec![
+            course.name.to_owned(),
+            format::rate(course.highest.best_rate().value()),
+            course
+                .highest
+                .cell
+                .model
+                .map_or("–".to_owned(), format::rate),
+            format::number(course.last.cell.bits_per_key()),
+            format::number(course.slowest_ns as f64 / 1e3),
+        ]
+    };
+    Table {
+        rows: courses.iter().map(row).collect(),
+        ..Table::new("Each setting over the whole growth", &columns)
+    }
+}

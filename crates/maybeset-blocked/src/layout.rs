@@ -32,7 +32,7 @@ impl Layout {
         match fpr {
             0.15.. => Self::Free,
             0.023.. => Self::Lanes4x64,
-            1.55e-4.. => Self::Lanes8x64,
+            1.65e-4.. => Self::Lanes8x64,
             _ => Self::Lanes16x32,
         }
     }

@@ -100,13 +100,13 @@ impl<G: BitGeometry, S: AsRef<[u8]>> Lookup for Scalable<Fixed<G, S>> {
         })
     }
 
-    /// The keys stored, and the false positives that were skipped while each stage filled. Those
-    /// come at about the rate of the stages before it.
+    // A stage sees only the keys that those before it did not pass as false positives.
     fn estimated_len(&self) -> u64 {
-        let (mut keys, mut passing) = (0.0, 1.0_f64);
+        let (mut keys, mut reaching) = (0.0, 1.0_f64);
         for stage in &self.stages {
-            keys += stage.keys as f64 / passing.max(1.0 - self.plan.target().fpr);
-            passing *= 1.0 - stage.geometry().fpr(stage.keys);
+            let seen = stage.filter.estimated_len();
+            keys += seen as f64 / reaching.max(1.0 - self.plan.target().fpr);
+            reaching *= 1.0 - stage.geometry().fpr(seen);
         }
         libm::round(keys) as u64
     }

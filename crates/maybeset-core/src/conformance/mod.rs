@@ -1,0 +1,87 @@
+//! The tests that every variant must pass. A variant joins with [`conformance!`](crate::conformance!).
+//!
+//! Each function panics if the filter fails it. All of them are seeded.
+
+mod behaviour;
+mod capabilities;
+mod rates;
+
+use core::fmt::Debug;
+
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+
+pub use behaviour::*;
+pub use capabilities::*;
+pub use rates::*;
+
+use crate::format::{Load, Save};
+use crate::{Error, Filter, Isa};
+
+/// What the suite needs of a filter.
+pub trait Subject:
+    Filter + Load + Save + Clone + PartialEq + Debug + Send + Sync + 'static
+{
+}
+
+impl<F: Filter + Load + Save + Clone + PartialEq + Debug + Send + Sync + 'static> Subject for F {}
+
+/// Makes filters from a capacity, a rate, a seed and an instruction set.
+#[derive(Debug)]
+pub struct Maker<F>(pub fn(u64, f64, u64, Isa) -> Result<F, Error>);
+
+impl<F> Maker<F> {
+    fn attempt(&self, capacity: u64, fpr: f64, seed: u64) -> Result<F, Error> {
+        self.0(capacity, fpr, seed, Isa::best())
+    }
+
+    fn make(&self, capacity: u64, fpr: f64, seed: u64) -> F {
+        self.attempt(capacity, fpr, seed)
+            .expect("these parameters are in range")
+    }
+}
+
+/// One rate for each blocked layout, and for short and long probe sequences.
+const RATES: [f64; 4] = [0.3, 0.1, 0.01, 1e-6];
+
+fn for_all<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
+    let config = Config {
+        cases,
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let outcome = TestRunner::new_with_rng(
+        config,
+        TestRng::deterministic_rng(RngAlgorithm::ChaCha),
+    )
+    .run(&strategy, |value| {
+        test(value);
+        Ok(())
+    });
+    if let Err(failure) = outcome {
+        panic!("{failure}");
+    }
+}
+
+/// Writes a `#[test]` for each check of the suite, on the filters that a builder makes. After the
+/// builder come the checks of optional traits: `unions`, `intersects`, `removes`, `takes_positions`
+/// and `is_shared_between_threads`, and `matches_its_model` where the model is exact.
+#[macro_export]
+macro_rules! conformance {
+    ($builder:expr $(, $optional:ident)* $(,)?) => {
+        $crate::conformance!(@tests $builder;
+            never_forgets_a_key, batches_answer_as_single_calls, instruction_sets_agree,
+            equal_keys_are_one_key, hashed_keys_know_their_hasher, odd_parameters_work_or_are_named,
+            behaves_like_a_collection, survives_a_round_trip, keeps_the_rate_when_small,
+            keeps_the_rate_on_any_keys, nearby_seeds_are_independent, estimates_its_length
+            $(, $optional)*);
+    };
+    (@tests $builder:expr; $($check:ident),*) => {$(
+        #[test]
+        fn $check() {
+            $crate::conformance::$check(&$crate::conformance::Maker(|capacity, fpr, seed, isa| {
+                $builder.capacity(capacity).fpr(fpr).seed(seed).isa(isa).build()
+            }));
+        }
+    )*};
+}

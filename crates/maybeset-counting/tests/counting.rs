@@ -1,0 +1,64 @@
+//! The shared suite, and what is particular to the counting filter.
+
+use maybeset_core::{FilterExt, Lookup, LookupExt, RemoveExt, conformance};
+use maybeset_counting::{CountingExt, CountingFilter};
+
+conformance!(
+    CountingFilter::builder(),
+    matches_its_model,
+    unions,
+    removes
+);
+
+#[test]
+fn an_overflowed_counter_loses_no_key() {
+    let mut filter = CountingFilter::builder()
+        .capacity(100)
+        .fpr(0.01)
+        .seed(1)
+        .build()
+        .unwrap();
+    filter.insert_iter(0..100);
+    filter.insert_many(&["ada"; 20]);
+    assert!((1..=u64::from(filter.shape().hashes())).contains(&filter.stuck_counters()));
+    assert!((0..19).all(|_| filter.remove("ada")));
+    assert!(filter.contains("ada") && filter.contains_iter(0..100).all(|found| found));
+}
+
+#[test]
+fn a_counter_counts_to_14_and_sticks_at_15() {
+    for (inserts, stuck) in [(14, 0), (15, 1)] {
+        let mut filter = CountingFilter::builder()
+            .counters(1)
+            .hashes(1)
+            .seed(1)
+            .build()
+            .unwrap();
+        filter.insert_iter(0..inserts);
+        filter.remove_iter(0..inserts);
+        assert_eq!(
+            (filter.stuck_counters(), filter.current_fpr()),
+            (stuck, stuck as f64)
+        );
+    }
+}
+
+#[test]
+fn a_key_that_needs_more_than_a_counter_holds_is_not_removed() {
+    let mut filter = CountingFilter::builder()
+        .counters(2)
+        .hashes(2)
+        .seed(1)
+        .build()
+        .unwrap();
+    let counts_of = |key: &u64| {
+        let mut alone = filter.empty_like().unwrap();
+        alone.insert(key);
+        alone.as_bytes()[0]
+    };
+    let spread = (0..).find(|key| counts_of(key) == 0x11).unwrap();
+    let doubled = (0..).find(|key| counts_of(key) == 0x02).unwrap();
+    filter.insert(&spread);
+    assert!(filter.contains(&doubled) && !filter.remove(&doubled));
+    assert_eq!(filter.as_bytes()[0], 0x11);
+}

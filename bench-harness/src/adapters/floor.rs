@@ -50,22 +50,21 @@ pub(crate) fn floor(family: Family, caches: Caches) -> Option<Contender> {
         .then(|| floor.batches().origin(Origin::Floor))
 }
 
-/// Calls `touch` with the offset of each line that the keys land on.
+/// Calls `touch` with the index of each line that the keys land on.
 #[inline(always)]
 fn walk<K: Key>(
     hasher: &KeyHasher,
     keys: &[K],
-    (bytes, half_touches, prefetcher): (usize, usize, Option<Prefetcher>),
+    (lines, half_touches, prefetcher): (usize, usize, Option<Prefetcher>),
     mut touch: impl FnMut(usize),
 ) {
-    let lines = (bytes / LINE_BYTES) as u64;
-    let offset = |hash: u64| maybeset_core::reduce(hash, lines) as usize * LINE_BYTES;
+    let line = |hash: u64| maybeset_core::reduce(hash, lines as u64) as usize;
     let (mut hashes, mut waiting, mut requested) = ([0; CHUNK], [0; AHEAD], 0);
     for keys in keys.chunks(CHUNK) {
         let hashes = &mut hashes[..keys.len()];
         hasher.hash_many(keys, hashes);
         let Some(prefetcher) = prefetcher else {
-            hashes.iter().for_each(|&hash| touch(offset(hash)));
+            hashes.iter().for_each(|&hash| touch(line(hash)));
             continue;
         };
         for pass in 0..half_touches.div_ceil(2) {
@@ -75,8 +74,8 @@ fn walk<K: Key>(
                 hashes.len()
             };
             for hash in &hashes[..share] {
-                let next = offset(hash.rotate_left(11 * pass as u32));
-                prefetcher.fetch(next);
+                let next = line(hash.rotate_left(11 * pass as u32));
+                prefetcher.fetch(next * LINE_BYTES);
                 touch(std::mem::replace(&mut waiting[requested % AHEAD], next));
                 requested += 1;
             }
@@ -92,7 +91,7 @@ impl Floor {
     fn route(&self, half_touches: usize) -> (usize, usize, Option<Prefetcher>) {
         let bytes = self.lines.as_ref();
         (
-            bytes.len(),
+            bytes.len() / LINE_BYTES,
             half_touches,
             self.prefetches.then(|| Prefetcher::new(bytes)),
         )
@@ -112,17 +111,17 @@ impl Candidate for Floor {
 
     fn insert_many<K: Key>(&mut self, _: Call, keys: &[K]) {
         let route = self.route(self.half_touches[0]);
-        let bytes = self.lines.as_mut();
-        walk(&self.hasher, keys, route, |offset| bytes[offset] |= 1);
+        let lines = self.lines.as_mut().as_chunks_mut::<LINE_BYTES>().0;
+        walk(&self.hasher, keys, route, |line| lines[line][0] |= 1);
     }
 
     fn contains_many<K: Key>(&self, _: Call, keys: &[K], answers: &mut [bool]) {
-        let (bytes, mut seen) = (self.lines.as_ref(), 0);
+        let (lines, mut seen) = (self.lines.as_ref().as_chunks::<LINE_BYTES>().0, 0);
         walk(
             &self.hasher,
             keys,
             self.route(self.half_touches[1]),
-            |offset| seen ^= bytes[offset],
+            |line| seen ^= lines[line][0],
         );
         answers.fill(seen != 0);
     }

@@ -68,16 +68,7 @@ mod tests {
             ],
             entrants: all().into_iter().map(entrant).collect(),
         };
-        for row in race
-            .run(
-                Effort {
-                    rounds: 1,
-                    pass: std::time::Duration::ZERO,
-                },
-                0,
-            )
-            .unwrap()
-        {
+        for row in race.run(Effort::least(1), 0).unwrap() {
             // Loose, since some peers miss their target several times over.
             assert!(
                 row.false_positives * 4 <= row.non_members && row.bytes > 0,

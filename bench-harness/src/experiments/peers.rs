@@ -38,7 +38,14 @@ impl Experiment for Peers {
     fn measure(&self, lab: &Lab, recorder: &mut Recorder, progress: &ProgressBar) -> Result<()> {
         let races = races(lab);
         rates::measure(lab, NAME, &rate_cells(lab, &races)?, recorder, progress)?;
-        timing::record(&races, lab, recorder, NAME, progress)
+        timing::record(
+            &races,
+            lab.settings.preset.into(),
+            lab,
+            recorder,
+            NAME,
+            progress,
+        )
     }
 
     fn report(&self, records: &Records) -> Result<Section> {

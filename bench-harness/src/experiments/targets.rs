@@ -10,14 +10,14 @@ use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize};
 
 use crate::adapters;
-use crate::contender::{Call, Contender, Origin, Spec};
+use crate::contender::{Call, Contender, Family, Origin, Spec};
 use crate::experiment::{Experiment, Lab, PlannedCell};
 use crate::format;
 use crate::records::{Recorder, Records, group_by};
 use crate::section::Section;
 use crate::settings::Preset;
 use crate::timing::{
-    self, Entrant, Level, Operation, Race, Slice, Task, keys_that_fill, most_members,
+    self, Effort, Entrant, Level, Operation, Race, Slice, Task, keys_that_fill, most_members,
 };
 use crate::workload::{KeyKind, Workload};
 
@@ -87,7 +87,18 @@ impl Experiment for Targets {
                 sliced,
             },
         )?;
-        timing::record(&races(lab), lab, recorder, TIMINGS, progress)?;
+        // Someone who picks a slice is comparing runs, and needs steadier figures than a first look.
+        let patience = Effort::from(if sliced {
+            Preset::Paper
+        } else {
+            lab.settings.preset
+        })
+        .patience;
+        let effort = Effort {
+            patience,
+            ..lab.settings.preset.into()
+        };
+        timing::record(&races(lab), effort, lab, recorder, TIMINGS, progress)?;
         if times_whole_filters(lab) {
             whole_filter::measure(lab, recorder)?;
             progress.inc(1);
@@ -106,7 +117,9 @@ impl Experiment for Targets {
 
 fn times_whole_filters(lab: &Lab) -> bool {
     let slice = &lab.settings.slice;
-    slice.whole_filter || slice.matrix || lab.settings.preset == Preset::Paper
+    slice.whole_filter
+        || slice.matrix
+        || (lab.settings.preset == Preset::Paper && *slice == Slice::default())
 }
 
 fn races(lab: &Lab) -> Vec<Race> {
@@ -146,6 +159,12 @@ fn race(lab: &Lab, ours: &[&Contender], level: Level, fpr: f64, seed: u64) -> Op
     if matches!(level, Level::L1 | Level::L2) {
         keys = keys.min(most_members(&workloads[0]));
     } else if slice.levels.is_none() && keys > most_members(&workloads[0]) {
+        return None;
+    }
+    // Growing the scalable peer to the size of main memory takes half of a quick run.
+    let is_default_quick =
+        lab.settings.preset == Preset::Quick && slice.levels.is_none() && !slice.matrix;
+    if is_default_quick && level == Level::Memory && ours[0].family == Family::Scalable {
         return None;
     }
     let operations = slice.operations.as_deref().unwrap_or(&Operation::ALL);

@@ -53,7 +53,14 @@ impl Experiment for Throughput {
 
     fn measure(&self, lab: &Lab, recorder: &mut Recorder, progress: &ProgressBar) -> Result<()> {
         recorder.row(CACHES, &lab.machine.caches)?;
-        timing::record(&races(lab), lab, recorder, TIMINGS, progress)
+        timing::record(
+            &races(lab),
+            lab.settings.preset.into(),
+            lab,
+            recorder,
+            TIMINGS,
+            progress,
+        )
     }
 
     fn report(&self, records: &Records) -> Result<Section> {

@@ -5,11 +5,12 @@
 //! in cache and never replays a sequence that a branch predictor could learn.
 
 mod clock;
+mod effort;
 mod row;
 mod runner;
 mod slice;
 
-use std::time::Duration;
+use std::time::Instant;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
@@ -18,13 +19,13 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use clock::nanoseconds;
 pub use clock::{Spread, interleave};
+pub use effort::Effort;
 pub use row::{Row, pooled};
 pub use slice::{Level, Slice};
 
 use crate::contender::{Call, Contender, Family, Spec};
 use crate::experiment::{Lab, PlannedCell};
 use crate::records::Recorder;
-use crate::settings::Preset;
 use crate::workload::Workload;
 use runner::Runner;
 
@@ -144,24 +145,6 @@ pub fn most_members(workload: &Workload) -> u64 {
         .max(FEWEST_NON_MEMBERS)
 }
 
-/// How long to time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Effort {
-    /// The number of passes of each task, of which the median is reported.
-    pub rounds: u32,
-    /// A pass goes on for about this long, making and checking keys included.
-    pub pass: Duration,
-}
-
-impl From<Preset> for Effort {
-    fn from(preset: Preset) -> Self {
-        Self {
-            rounds: preset.pick(5, 11),
-            pass: Duration::from_micros(preset.pick(1500, 3000)),
-        }
-    }
-}
-
 /// Filters that are timed against each other.
 #[derive(Clone, Debug)]
 pub struct Race {
@@ -212,8 +195,17 @@ impl Race {
             if operation == Operation::Lookup {
                 fill(&mut runners, &|runner| runner.finish_filling());
             }
-            for round in 0..effort.rounds {
-                if operation == Operation::Insert {
+            let can_go_on = runners.iter().all(|runner| runner.can_repeat(operation))
+                && self
+                    .entrants
+                    .iter()
+                    .flat_map(|entrant| &entrant.tasks)
+                    .any(|task| task.operation == operation);
+            let deadline = Instant::now() + effort.patience;
+            for round in (0..).take_while(|&round| {
+                round < effort.rounds || (can_go_on && Instant::now() < deadline)
+            }) {
+                if operation == Operation::Insert && !can_go_on {
                     fill(&mut runners, &|runner| runner.fill_for_round(round));
                 }
                 for turn in clock::turns(round, runners.len()) {
@@ -225,9 +217,10 @@ impl Race {
     }
 }
 
-/// Runs races at the lab's preset, each a step of `progress`, and appends their rows to `table`.
+/// Runs races, each a step of `progress`, and appends their rows to `table`.
 pub fn record(
     races: &[Race],
+    effort: Effort,
     lab: &Lab,
     recorder: &mut Recorder,
     table: &str,
@@ -235,7 +228,7 @@ pub fn record(
 ) -> Result<()> {
     for race in races {
         progress.set_message(format!("{} at {}", race.sweep, race.cell));
-        for row in race.run(lab.settings.preset.into(), lab.machine.caches.l3)? {
+        for row in race.run(effort, lab.machine.caches.l3)? {
             recorder.row(table, &row)?;
         }
         progress.inc(1);

@@ -79,6 +79,16 @@ impl<'a> Runner<'a> {
         self.capacity() <= REFILL_UP_TO || self.entrant.contender.family == Family::Static
     }
 
+    /// Whether any number of rounds is possible. A large filter has room for only so many changes.
+    pub fn can_repeat(&self, operation: Operation) -> bool {
+        operation == Operation::Lookup || self.refills()
+    }
+
+    /// A large filter gets few rounds, each behind a long warm-up, so its passes are longer.
+    fn pass_deadline(&self) -> Instant {
+        Instant::now() + self.effort.pass * if self.refills() { 1 } else { 4 }
+    }
+
     fn is_floor(&self) -> bool {
         self.entrant.contender.origin == Origin::Floor
     }
@@ -194,7 +204,7 @@ impl<'a> Runner<'a> {
             self.members[task.workload],
         );
         let (mut pass, mut answers) = (Pass::default(), [false; SLICE]);
-        let deadline = Instant::now() + self.effort.pass;
+        let deadline = self.pass_deadline();
         loop {
             let numbers = self.draw(task.workload, task.hit_ratio);
             let is_member: Vec<bool> = numbers.iter().map(|&number| number < members).collect();
@@ -241,7 +251,7 @@ impl<'a> Runner<'a> {
     /// Times whole fills, or whole emptyings, each with keys never seen before.
     fn change_all(&mut self, task: &Task) -> Result<Pass> {
         let mut pass = Pass::default();
-        let deadline = Instant::now() + self.effort.pass;
+        let deadline = self.pass_deadline();
         loop {
             let workload = self.race.workloads[task.workload].reseeded(self.fresh_seed());
             let numbers = 0..self.capacity();
@@ -277,7 +287,7 @@ impl<'a> Runner<'a> {
             }
         };
         let mut pass = Pass::default();
-        let deadline = Instant::now() + self.effort.pass;
+        let deadline = self.pass_deadline();
         while pass.keys == 0 || (pass.keys < quota && Instant::now() < deadline) {
             let numbers = changed(pass.keys, quota.min(pass.keys + SLICE as u64));
             self.change(task, workload, numbers, &mut pass);
@@ -347,7 +357,7 @@ impl<'a> Runner<'a> {
                 operation: task.operation,
                 call: task.call,
                 hit_ratio: (task.operation == Operation::Lookup).then_some(task.hit_ratio),
-                rounds: self.effort.rounds,
+                rounds: tally.samples.len() as u32,
                 timed_keys: tally.keys,
                 ns: spread.median,
                 ns_low: spread.low,

@@ -74,13 +74,7 @@ fn race(keys: u64, fault: Fault) -> Result<Vec<Row>> {
             tasks,
         }],
     };
-    race.run(
-        Effort {
-            rounds: 2,
-            pass: Duration::ZERO,
-        },
-        0,
-    )
+    race.run(Effort::least(2), 0)
 }
 
 /// One size that is refilled for every pass, and one that is filled once.

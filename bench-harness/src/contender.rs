@@ -73,6 +73,12 @@ pub trait Candidate: Send + 'static {
         None
     }
 
+    /// The part of [`exact_fpr`](Self::exact_fpr) that comes from keys sharing a hash. It leaves
+    /// no trace in the bits, so [`current_fpr`](Self::current_fpr) lacks it.
+    fn collision_fpr(&self, _keys: u64) -> f64 {
+        0.0
+    }
+
     /// The false-positive rate that follows from the filter's bits as they are now.
     fn current_fpr(&self) -> Option<f64> {
         None

@@ -116,6 +116,9 @@ trait Variant: Filter + Send + 'static {
         self.cells_and_hashes()
             .map(|(cells, hashes)| model::textbook_fpr(cells, hashes, keys))
     }
+    fn collision_fpr(&self, keys: u64) -> f64 {
+        model::collision_fpr(keys)
+    }
     fn remove_one<K: Key>(&mut self, _key: K) {}
     fn remove_all<K: Key>(&mut self, _keys: &[K]) {}
 }
@@ -127,6 +130,20 @@ impl Variant for ClassicFilter {
 }
 
 impl Variant for BlockedFilter {
+    /// Lanes are drawn from part of the hash, so more keys collide than in all 64 bits.
+    fn collision_fpr(&self, keys: u64) -> f64 {
+        let layout = self.shape().geometry().layout();
+        let Some(lanes) = layout.lanes() else {
+            return model::collision_fpr(keys);
+        };
+        let (blocks, lane_bits) = (
+            self.shape().cells() / layout.block_bits(),
+            layout.block_bits() / u64::from(lanes),
+        );
+        (self.expected_fpr(keys) - model::blocked::lanes_fpr(blocks, lanes, lane_bits, keys))
+            .max(0.0)
+    }
+
     /// The textbook formula is for free bits; lanes have only their exact model.
     fn textbook_fpr(&self, keys: u64) -> Option<f64> {
         let (geometry, hashes) = (self.shape().geometry(), self.shape().hashes());
@@ -223,6 +240,10 @@ impl<F: Variant> Candidate for Ours<F> {
 
     fn textbook_fpr(&self, keys: u64) -> Option<f64> {
         self.0.textbook_fpr(keys)
+    }
+
+    fn collision_fpr(&self, keys: u64) -> f64 {
+        self.0.collision_fpr(keys)
     }
 
     fn current_fpr(&self) -> Option<f64> {

@@ -31,6 +31,10 @@ pub trait Instance: Send {
     fn textbook_fpr(&self, _keys: u64) -> Option<f64> {
         None
     }
+    /// See [`Candidate::collision_fpr`].
+    fn collision_fpr(&self, _keys: u64) -> f64 {
+        0.0
+    }
     /// See [`Candidate::current_fpr`].
     fn current_fpr(&self) -> Option<f64> {
         None
@@ -93,6 +97,10 @@ impl<C: Candidate> Instance for C {
 
     fn textbook_fpr(&self, keys: u64) -> Option<f64> {
         Candidate::textbook_fpr(self, keys)
+    }
+
+    fn collision_fpr(&self, keys: u64) -> f64 {
+        Candidate::collision_fpr(self, keys)
     }
 
     fn current_fpr(&self) -> Option<f64> {

@@ -5,7 +5,7 @@ use indicatif::ProgressBar;
 
 use crate::contender::Spec;
 use crate::experiment::{Experiment, Lab, PlannedCell};
-use crate::figure::{Chart, Figure, Mark, Point, Scale, Series};
+use crate::figure::{Chart, Figure, Mark, Point, Scale, Series, Stroke};
 use crate::format;
 use crate::rates::{self, Cell, MOST_CELLS, Outcome};
 use crate::records::{Recorder, Records, group_by};
@@ -117,10 +117,18 @@ fn figures(outcomes: &[Outcome]) -> Vec<Figure> {
         let mut chart =
             rates::rate_chart(&title, x.clone(), cells, |outcome| outcome.cell.keys as f64);
         // The textbook formula did no sizing here, and would only crowd the panel.
-        chart.drop_stroke(crate::figure::Stroke::Dashed);
+        chart.drop_stroke(Stroke::Dashed);
+        chart.y = Scale::FromZero.axis("false-positive rate / target");
+        for point in chart
+            .series
+            .iter_mut()
+            .flat_map(|series| &mut series.points)
+        {
+            *point = point.over(target(cells[0]));
+        }
         chart.y_marks.push(Mark {
-            at: target(cells[0]),
-            label: "target".to_owned(),
+            at: 1.0,
+            label: String::new(),
         });
         rate_panels.push(chart);
 

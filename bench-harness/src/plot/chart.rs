@@ -59,7 +59,7 @@ pub fn draw(area: &Area<'_>, chart: &Chart, palette: &Palette) -> Result<()> {
     frame.series(&chart.series, palette, 0.0)?;
 
     if let Some((axis, series)) = &chart.ratio {
-        let y = vertical_ruler(axis, series, [0.99, 1.01], 5);
+        let y = vertical_ruler(axis, series, [0.99, 1.01], 6);
         let frame = Frame::draw(
             &lower,
             (x, Some(&chart.x.label)),
@@ -186,7 +186,7 @@ impl<'a> Frame<'a> {
                 .filter(|point| self.x.covers(point.x) && self.y.covers(point.y))
                 .collect::<Vec<_>>()
         };
-        for series in all {
+        for series in all.iter().rev() {
             let spots = shown(series)
                 .iter()
                 .map(|point| self.spot(point.x, point.y))

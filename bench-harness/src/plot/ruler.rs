@@ -104,7 +104,7 @@ impl Ruler {
             .find(|ticks| ticks.len() <= self.most_ticks && self.high - self.low < 10.0)
             .unwrap_or_else(|| self.powers(10.0, &[1.0])),
         };
-        if ticks.len() < 2 {
+        if ticks.len() < 3 && self.high - self.low < 2.0 {
             self.even_ticks()
         } else {
             ticks
@@ -146,7 +146,7 @@ impl Ruler {
         match self.scale {
             Scale::Bytes => format::bytes(value),
             Scale::Log2 if high > 2048.0 && value.log2().fract() == 0.0 => power(2, value.log2()),
-            Scale::Log if low < 5e-4 || high > 2e4 => {
+            Scale::Log if low < 1e-3 || high > 2e4 => {
                 let exponent = (value.log10() + 1e-9).floor();
                 match &*format::short(value / 10_f64.powf(exponent)) {
                     "1" if exponent == 0.0 => "1".to_owned(),

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use siphasher::sip::SipHasher13;
 
 use super::CellRow;
+use crate::adapters;
 use crate::contender::{Contender, Family, Origin, Sizing, Spec};
 use crate::experiment::{Lab, PlannedCell};
 use crate::workload::{Workload, split_mix};
@@ -90,6 +91,7 @@ impl Cell {
             grows,
             model: empty.exact_fpr(keys),
             textbook: empty.textbook_fpr(keys),
+            collisions: empty.collision_fpr(keys),
         };
         let filters = lab
             .settings
@@ -107,8 +109,8 @@ impl Cell {
         let most = lab
             .settings
             .queries
-            .unwrap_or(lab.settings.preset.pick(12_000_000, 120_000_000));
-        cell.budget(lab.settings.preset.pick(10_000.0, 38_416.0), most);
+            .unwrap_or(lab.settings.preset.pick(12_000_000, 150_000_000));
+        cell.budget(lab.settings.preset.pick(38_416.0, 153_664.0), most);
         Ok(cell)
     }
 
@@ -190,12 +192,10 @@ pub fn entrants(lab: &Lab) -> impl Iterator<Item = &Contender> {
         })
 }
 
-/// The [`entrants`] to ask for a rate. A fixed layout of ours is left out unless it is named, since
-/// `blocked` picks the one that suits the rate.
+/// The [`entrants`] to ask for a rate. A fixed layout of ours is left out unless it is named.
 pub fn self_sizing(lab: &Lab) -> impl Iterator<Item = &Contender> {
-    let is_named = lab.settings.variants.is_some();
     entrants(lab)
-        .filter(move |contender| is_named || contender.is_guest || fixed_k(contender).is_none())
+        .filter(|contender| lab.settings.variants.is_some() || adapters::sizes_by_rate(contender))
 }
 
 /// The contender's k, if it can have only one.

@@ -48,6 +48,8 @@ pub struct CellRow {
     pub model: Option<f64>,
     /// The rate that the usual approximation gives.
     pub textbook: Option<f64>,
+    /// The part of the model that comes from keys sharing a hash, which the bits do not show.
+    pub collisions: f64,
 }
 
 impl CellRow {
@@ -61,10 +63,10 @@ impl std::fmt::Display for CellRow {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(
             f,
-            "{} with {} {} keys",
+            "{} on {} keys, n = {}",
             self.contender,
-            format::count(self.keys),
-            self.workload
+            self.workload,
+            format::count(self.keys)
         )?;
         if let Some(target) = self.target {
             write!(
@@ -149,14 +151,14 @@ impl FilterRow {
         )
     }
 
-    pub fn bits_rates(&self) -> Option<Moments> {
+    pub fn bits_rates(&self, collisions: f64) -> Option<Moments> {
         let (deviation, skewness) = (
             self.bits_rate_sd.unwrap_or(0.0),
             self.bits_rate_skew.unwrap_or(0.0),
         );
         Some(Moments::new(
             self.filters,
-            self.bits_rate?,
+            self.bits_rate? + collisions,
             deviation,
             skewness,
         ))
@@ -181,6 +183,7 @@ pub fn record(
         bytes: sizes().sum::<u64>() / sizes().count().max(1) as u64,
         model: cell.model.map(|rate| rounded(rate, DIGITS)),
         textbook: cell.textbook.map(|rate| rounded(rate, DIGITS)),
+        collisions: rounded(cell.collisions, DIGITS),
         ..cell.clone()
     };
     recorder.row(&format!("{experiment}-cells"), &row)?;

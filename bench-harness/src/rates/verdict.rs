@@ -98,7 +98,7 @@ pub struct Outcome {
     pub false_negatives: u64,
     /// The rate that the queries met.
     pub rate: Estimate,
-    /// The rate that follows from the filters' bits.
+    /// The rate that follows from the filters' bits, with hash collisions added.
     pub bits_rate: Option<Estimate>,
     /// Queries against the rate from the bits: a test of lookups and hashing.
     pub query_check: Option<Check>,
@@ -129,12 +129,10 @@ impl Outcome {
             .map_or(0.0, |(k, m)| f64::from(k) / m as f64);
         let step = k_over_m.max(1.0 / cell.keys as f64);
         let bits = rows.iter().try_fold(Moments::default(), |all, row| {
-            Some(all.pooled(row.bits_rates()?))
+            Some(all.pooled(row.bits_rates(cell.collisions)?))
         });
         let bits_rate = bits.map(|bits| Estimate::Mean(Mean::new(bits, step * bits.mean())));
 
-        // Queries also meet members with the same 64-bit hash, which leaves no trace in the bits.
-        let collisions = cell.keys as f64 / 2_f64.powi(64);
         let best = bits_rate.unwrap_or(rate);
         let promise = cell
             .target
@@ -145,8 +143,7 @@ impl Outcome {
             false_negatives: total(|row| row.false_negatives),
             rate,
             bits_rate,
-            query_check: bits
-                .map(|bits| Check::new(Estimate::Count(count), bits.mean() + collisions, false)),
+            query_check: bits.map(|bits| Check::new(Estimate::Count(count), bits.mean(), false)),
             model_check: cell.model.map(|model| Check::new(best, model, cell.grows)),
             target_check: promise.map(|target| Check::new(best, target, true)),
             cell,

@@ -32,9 +32,11 @@ extern crate alloc;
 
 #[cfg(any(feature = "classic", feature = "counting", feature = "blocked"))]
 mod any;
+mod guarded;
 
 #[cfg(any(feature = "classic", feature = "counting", feature = "blocked"))]
 pub use any::*;
+pub use guarded::{GuardStats, Guarded, Store, StoreMut};
 #[cfg(feature = "blocked")]
 pub use maybeset_blocked::{Blocked, BlockedBuilder, BlockedView, Layout};
 #[cfg(feature = "classic")]

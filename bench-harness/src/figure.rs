@@ -120,6 +120,13 @@ pub struct Mark {
     pub label: String,
 }
 
+impl Mark {
+    /// A line at a target rate.
+    pub fn target(rate: f64) -> Self {
+        Self { at: rate, label: format!("target {}", crate::format::rate(rate)) }
+    }
+}
+
 /// An axis. Its range comes from the data.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Axis {

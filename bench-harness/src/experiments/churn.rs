@@ -29,7 +29,7 @@ struct Scenario {
     load: u64,
     /// How many times over one key in a thousand is inserted, and later removed.
     repeats: usize,
-    /// Whether one removal in a thousand is joined by that of a key that was never inserted.
+    /// Whether one removal in twenty is joined by that of a key that was never inserted.
     strays: bool,
 }
 
@@ -52,12 +52,13 @@ const SCENARIOS: [Scenario; 4] = [
         ..STEADY
     },
     Scenario {
-        name: "misuse: 0.1% stray removals",
+        name: "misuse: 5% stray removals",
         strays: true,
         ..STEADY
     },
 ];
-const ONE_IN: u64 = 1000;
+const REPEAT_EVERY: u64 = 1000;
+const STRAY_EVERY: u64 = 20;
 
 /// The `churn` experiment.
 #[derive(Debug)]
@@ -192,7 +193,7 @@ fn history(
         workload.available() / 4,
     );
     let members = |numbers: Range<u64>| -> Vec<u64> {
-        let rare = (numbers.start.next_multiple_of(ONE_IN)..numbers.end).step_by(ONE_IN as usize);
+        let rare = (numbers.start.next_multiple_of(REPEAT_EVERY)..numbers.end).step_by(REPEAT_EVERY as usize);
         let again = rare.flat_map(|number| std::iter::repeat_n(number, scenario.repeats - 1));
         numbers
             .chain(again)
@@ -213,7 +214,7 @@ fn history(
         for oldest in steps(from * held..to * held, step) {
             let mut leaving = members(oldest.clone());
             if scenario.strays {
-                let strays = oldest.start.div_ceil(ONE_IN)..oldest.end.div_ceil(ONE_IN);
+                let strays = oldest.start.div_ceil(STRAY_EVERY)..oldest.end.div_ceil(STRAY_EVERY);
                 leaving.extend(strays.map(|stray| half + quarter + stray % quarter));
             }
             workload.with_keys(

@@ -64,7 +64,7 @@ pub fn draw(area: &Area<'_>, map: &HeatMap, panels: &[&Panel]) -> Result<()> {
     for (column, &x) in columns
         .iter()
         .enumerate()
-        .step_by(columns.len().div_ceil(16))
+        .step_by(columns.len().div_ceil(((right - left) / px(20.0)).max(1) as usize))
     {
         ticks.draw(
             area,

@@ -302,7 +302,7 @@ pub fn rate_chart(
         }
     }
     let has_ratios = ratios.iter().any(|series| !series.points.is_empty());
-    let ratio = has_ratios.then(|| (Scale::Linear.axis("ratio to model"), ratios));
+    let ratio = has_ratios.then(|| (Scale::Linear.axis("measured / model"), ratios));
     Chart {
         ratio,
         ..Chart::new(title, x_axis, Scale::Log.axis("false-positive rate"), rates)

@@ -90,7 +90,7 @@ fn by_k(grid: &[&Outcome]) -> Figure {
         rate_chart(&title, Scale::Linear.axis("hash functions, k"), cells, k)
     });
     let caption = "Each further hash function is another chance to reject a key, but fills the filter further. \
-        Classic and counting filters share one model, so their points coincide.";
+        Classic and counting filters share one model, so their points coincide; a counter counts as one bit here, and takes four.";
     Figure::new(
         "fpr-by-k",
         format!("False-positive rate by k{}", size_note(grid)),
@@ -182,30 +182,18 @@ fn by_m(sizes: &[&Outcome]) -> Figure {
 }
 
 fn by_load(loads: &[&Outcome]) -> Figure {
-    let mut chart = rate_chart(
-        "",
-        Scale::Log2.axis("keys inserted / capacity"),
-        loads,
-        setting,
-    );
-    let mut title = "False-positive rate by load".to_owned();
-    if let Some((cell, target)) = loads
-        .first()
-        .and_then(|first| Some((&first.cell, first.cell.target?)))
-    {
-        title += &format!(
-            " (sized for {} keys at {})",
-            format::count(cell.capacity),
-            format::rate(target)
-        );
-        chart.y_marks.push(Mark {
-            at: target,
-            label: "target".to_owned(),
-        });
-    }
-    let caption = "A filter of fixed size degrades quickly past its capacity. The scalable filter adds stages instead, \
+    let target = loads.first().and_then(|first| first.cell.target);
+    let panels = group_by(loads.iter().copied(), |outcome| outcome.cell.grows).into_iter().map(|(grows, cells)| {
+        let title = if grows { "filters that grow" } else { "filters of fixed size" };
+        let mut chart = rate_chart(title, Scale::Log2.axis("keys inserted / capacity"), &cells, setting);
+        chart.y_marks.extend(target.map(Mark::target));
+        chart
+    });
+    let capacity = format::count(loads.first().map_or(0, |first| first.cell.capacity));
+    let title = format!("False-positive rate by load (sized for {capacity} keys)");
+    let caption = "A filter of fixed size degrades quickly past its capacity. A scalable filter adds stages instead, \
         and its model is an upper bound, so its ratio may lie anywhere up to 1.";
-    Figure::new("fpr-by-load", title, caption, [chart])
+    Figure::new("fpr-by-load", title, caption, panels)
 }
 
 fn best_k_table(grid: &[&Outcome]) -> Table {

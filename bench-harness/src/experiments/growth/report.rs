@@ -8,6 +8,7 @@ use crate::format;
 use crate::rates::{self, Outcome};
 use crate::records::group_by;
 use crate::section::{Section, Table};
+use crate::stats::Moments;
 
 const KEYS: &str = "keys inserted";
 
@@ -17,6 +18,8 @@ struct Course<'a> {
     highest: &'a Outcome,
     last: &'a Outcome,
     slowest_ns: u64,
+    /// Over points evenly spaced on a logarithmic axis, since any one point is a place on a sawtooth.
+    mean_bits_per_key: f64,
 }
 
 pub fn section(outcomes: &[Outcome], times: &[TimeRow]) -> Result<Section> {
@@ -36,6 +39,7 @@ pub fn section(outcomes: &[Outcome], times: &[TimeRow]) -> Result<Section> {
                 highest,
                 last: cells.last()?,
                 slowest_ns: slowest_ns.unwrap_or(0),
+mean_bits_per_key: Moments::of(times.iter().filter(|row| row.contender == name).map(bits_per_key)).mean(),
             })
         })
         .collect();
@@ -53,6 +57,10 @@ pub fn section(outcomes: &[Outcome], times: &[TimeRow]) -> Result<Section> {
     Ok(section)
 }
 
+fn bits_per_key(row: &TimeRow) -> f64 {
+    8.0 * row.bytes as f64 / row.keys as f64
+}
+
 fn findings(outcomes: &[Outcome], courses: &[Course<'_>]) -> Option<[String; 2]> {
     let by = |value: fn(&Course<'_>) -> f64| {
         move |a: &&Course<'_>, b: &&Course<'_>| value(a).total_cmp(&value(b))
@@ -60,7 +68,7 @@ fn findings(outcomes: &[Outcome], courses: &[Course<'_>]) -> Option<[String; 2]>
     let highest = courses
         .iter()
         .max_by(by(|course| course.highest.best_rate().value()))?;
-    let by_space = by(|course| course.last.cell.bits_per_key());
+    let by_space = by(|course| course.mean_bits_per_key);
     let (leanest, largest) = (
         courses.iter().min_by(by_space)?,
         courses.iter().max_by(by_space)?,
@@ -82,10 +90,10 @@ fn findings(outcomes: &[Outcome], courses: &[Course<'_>]) -> Option<[String; 2]>
             highest.name,
         ),
         format!(
-            "At the end it takes from {} bits a key ({}) to {} ({}). The slowest insert takes {} µs ({}).",
-            format::number(leanest.last.cell.bits_per_key()),
+            "Averaged over the growth, it takes from {} bits a key ({}) to {} ({}). The slowest insert takes {} µs ({}).",
+            format::number(leanest.mean_bits_per_key),
             leanest.name,
-            format::number(largest.last.cell.bits_per_key()),
+            format::number(largest.mean_bits_per_key),
             largest.name,
             format::number(slowest.slowest_ns as f64 / 1e3),
             slowest.name,
@@ -99,12 +107,9 @@ fn rate_figure(outcomes: &[Outcome]) -> Figure {
         outcome.cell.keys as f64
     });
     let target = outcomes.first().and_then(|outcome| outcome.cell.target);
-    chart.y_marks.extend(target.map(|at| Mark {
-        at,
-        label: "target".to_owned(),
-    }));
-    let caption = "The rate climbs towards the target as stages are added. A ratio near 1 leaves more of the target \
-        for later stages, and so starts lower and ends smaller.";
+    chart.y_marks.extend(target.map(Mark::target));
+    let caption = "The rate climbs towards the target as stages are added. A tightening ratio near 1 leaves more of the target \
+        for later stages, and so starts at a lower rate and needs less space in the end.";
     Figure::new(
         "growth-rate",
         "Rate of a scalable filter as it grows",
@@ -127,9 +132,7 @@ fn cost_figure(times: &[TimeRow]) -> Figure {
     };
     let chart = |title, y, value| Chart::new(title, Scale::Log.axis(KEYS), y, curves(value));
     let panels = [
-        chart("space", Scale::Log.axis("space (bits a key)"), |row| {
-            8.0 * row.bytes as f64 / row.keys as f64
-        }),
+        chart("space", Scale::Log.axis("space (bits a key)"), bits_per_key),
         chart(
             "slowest insert so far",
             Scale::Log.axis("time (µs)"),
@@ -146,7 +149,7 @@ fn table(courses: &[Course<'_>]) -> Table {
         "filter",
         "highest rate",
         "bound there",
-        "final bits a key",
+        "mean bits a key",
         "slowest insert (µs)",
     ];
     let row = |course: &Course<'_>| {
@@ -158,7 +161,7 @@ fn table(courses: &[Course<'_>]) -> Table {
                 .cell
                 .model
                 .map_or("–".to_owned(), format::rate),
-            format::number(course.last.cell.bits_per_key()),
+            format::number(course.mean_bits_per_key),
             format::number(course.slowest_ns as f64 / 1e3),
         ]
     };

@@ -53,14 +53,12 @@ pub(super) fn contenders() -> Vec<Contender> {
 struct Spread;
 
 impl Spread {
+    /// The filters reduce each word by its high bits, so those of the second must depend on all of
+    /// the first. Otherwise the pair would be worth 32 bits, and the rate would be our fault.
     #[inline]
     fn pair(hash: u64) -> (u64, u64) {
-        (
-            hash,
-            hash.rotate_left(32)
-                .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-                .rotate_left(32),
-        )
+        let product = u128::from(hash) * 0x9e37_79b9_7f4a_7c15;
+        (hash, (product >> 64) as u64 ^ product as u64)
     }
 }
 
@@ -134,3 +132,24 @@ candidate!(StandardBloomFilter, |filter| filter.memory_usage());
 candidate!(RegisterBlockedBloomFilter, |filter| filter.bit_count() / 8);
 candidate!(CountingBloomFilter, |filter| filter.memory_usage(), delete);
 candidate!(ScalableBloomFilter, |filter| filter.memory_usage());
+
+#[cfg(test)]
+mod tests {
+    use crate::contender::{Call, Spec};
+    use crate::workload::{KeyKind, Workload};
+
+    /// A pair of words with only 32 bits between them would give 70 false positives here.
+    #[test]
+    fn the_spread_hash_keeps_a_low_rate() {
+        let (members, queries) = (300_000, 1_000_000);
+        let mut filter = super::contenders()[0]
+            .build(&Spec::rate(members, 1e-7, 1))
+            .unwrap();
+        let (workload, mut found) = (Workload::new(KeyKind::Random, 1), 0);
+        workload.slices(0..members, |keys| filter.insert(Call::Single, keys));
+        workload.slices(members..members + queries, |keys| {
+            found += filter.count(keys)
+        });
+        assert!(found <= 4, "{found} false positives where 0.1 are expected");
+    }
+}

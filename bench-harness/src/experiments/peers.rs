@@ -30,7 +30,7 @@ impl Experiment for Peers {
 
     fn plan(&self, lab: &Lab) -> Result<Vec<PlannedCell>> {
         let races = races(lab);
-        let mut cells = races.iter().map(Race::plan).collect::<Result<Vec<_>>>()?;
+        let mut cells = timing::plan(&races, lab)?;
         cells.extend(rates::planned(&rate_cells(lab, &races)?));
         Ok(cells)
     }

@@ -36,14 +36,16 @@ const OTHER_CALLS: [Call; 6] = [
 
 /// Peers that trail another of their kind, and take long to fill. Only the paper preset, or naming
 /// them, gives them a filter in main memory.
-const TRAILING: [&str; 6] = [
+const TRAILING: [&str; 5] = [
     "bloomcraft-blocked",
     "bloomcraft",
     "bloomfilter",
     "fastbloom-rs",
     "bloomcraft-counting",
-    "growable-bloom-filter",
 ];
+
+/// This one would take a minute to fill, and gets a filter in main memory only if it is named.
+const SLOWEST: &str = "growable-bloom-filter";
 
 /// What the report needs to know of the run.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -68,10 +70,7 @@ impl Experiment for Targets {
     }
 
     fn plan(&self, lab: &Lab) -> Result<Vec<PlannedCell>> {
-        let mut cells = races(lab)
-            .iter()
-            .map(Race::plan)
-            .collect::<Result<Vec<_>>>()?;
+        let mut cells = timing::plan(&races(lab), lab)?;
         if !cells.is_empty() && times_whole_filters(lab) {
             cells.push(whole_filter::plan(lab));
         }
@@ -252,9 +251,10 @@ fn peers(lab: &Lab, level: Level) -> impl Iterator<Item = &Contender> {
     };
     let some_are_named =
         settings.variants.is_some() && all().any(|peer| settings.wants(&peer.name));
-    let leaders_only = level == Level::Memory && settings.preset == Preset::Quick;
+    let leaders_only = settings.preset == Preset::Quick;
     all().filter(move |peer| match some_are_named {
         true => settings.wants(&peer.name),
-        false => !(leaders_only && TRAILING.contains(&&*peer.name)),
+        false if level != Level::Memory => true,
+        false => peer.name != SLOWEST && !(leaders_only && TRAILING.contains(&&*peer.name)),
     })
 }

@@ -2,10 +2,9 @@
 
 mod filters;
 mod report;
+mod subject;
 
-use std::ops::Range;
-
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde::{Deserialize, Serialize};
@@ -16,8 +15,8 @@ use crate::format;
 use crate::records::{Recorder, Records};
 use crate::section::Section;
 use crate::timing::{Effort, Level, Operation, interleave};
-use crate::workload::{below, split_mix};
-use filters::{Job, KINDS, Kind, Threaded, Way};
+use filters::{KINDS, Kind, Way};
+use subject::Subject;
 
 const NAME: &str = "threads";
 
@@ -52,11 +51,22 @@ impl Experiment for Threads {
     }
 
     fn plan(&self, lab: &Lab) -> Result<Vec<PlannedCell>> {
-        let planned = |spec: Spec| PlannedCell {
-            name: format!("threads with {spec}"),
-            bytes: (spec.bits_and_hashes().0 / 7).saturating_mul(kinds(lab).len() as u64),
+        let planned = |spec: Spec| {
+            let cell = PlannedCell {
+                name: format!("threads with {spec}"),
+                bytes: (spec.bits_and_hashes().0 / 7).saturating_mul(kinds(lab).len() as u64),
+            };
+            lab.check_fits(&cell)?;
+            for kind in kinds(lab)
+                .into_iter()
+                .filter(|kind| kind.name != report::PEER)
+            {
+                (kind.build)(spec.capacity, spec.fpr()?, spec.seed)
+                    .with_context(|| format!("cannot build {} with {spec}", kind.name))?;
+            }
+            Ok(cell)
         };
-        Ok(specs(lab).into_iter().map(planned).collect())
+        specs(lab).into_iter().map(planned).collect()
     }
 
     fn measure(&self, lab: &Lab, recorder: &mut Recorder, progress: &ProgressBar) -> Result<()> {
@@ -114,19 +124,16 @@ fn specs(lab: &Lab) -> Vec<Spec> {
 
 fn measure(lab: &Lab, spec: Spec, pools: &[ThreadPool], recorder: &mut Recorder) -> Result<()> {
     let (n, target_fpr, seed) = (spec.capacity, spec.fpr()?, spec.seed);
-    let rounds = Effort::from(lab.settings.preset).rounds;
+    // Two threads meet twice the noise, and a small filter has room for any number of rounds.
+    let rounds = Effort::from(lab.settings.preset).rounds
+        * if n <= PASS {
+            lab.settings.preset.pick(1, 3)
+        } else {
+            1
+        };
     let (mut subjects, mut tasks) = (Vec::new(), Vec::new());
     for (index, kind) in kinds(lab).into_iter().enumerate() {
-        let mut filter = (kind.build)(n, target_fpr, seed)?;
-        filter.clear();
-        subjects.push(Subject {
-            kind,
-            filter,
-            spec,
-            members: 0,
-            draws: 0,
-            widest: &pools[pools.len() - 1],
-        });
+        subjects.push(Subject::new(kind, spec, &pools[pools.len() - 1])?);
         for &way in kind.ways {
             let pools = if way == Way::Plain {
                 &pools[..1]
@@ -182,94 +189,4 @@ fn measure(lab: &Lab, spec: Spec, pools: &[ThreadPool], recorder: &mut Recorder)
         }
     }
     Ok(())
-}
-
-/// A filter, which holds the keys numbered below `members`.
-struct Subject<'a> {
-    kind: &'static Kind,
-    filter: Box<dyn Threaded>,
-    spec: Spec,
-    members: u64,
-    draws: u64,
-    widest: &'a ThreadPool,
-}
-
-impl Subject<'_> {
-    /// Returns nanoseconds a key, and the answers.
-    fn run(
-        &mut self,
-        operation: Operation,
-        way: Way,
-        pool: &ThreadPool,
-        numbers: impl Iterator<Item = u64>,
-    ) -> (f64, Vec<bool>) {
-        let keys: Vec<u64> = numbers
-            .map(|number| split_mix(self.spec.seed, number))
-            .collect();
-        // Written, not zeroed, so that its pages exist before the clock starts.
-        let mut answers = vec![true; keys.len()];
-        let time = self.filter.run(Job {
-            operation,
-            way,
-            pool,
-            keys: &keys,
-            answers: &mut answers,
-        });
-        (time / keys.len() as f64, answers)
-    }
-
-    fn untimed(&mut self, operation: Operation, numbers: Range<u64>) -> Vec<bool> {
-        self.run(operation, self.kind.ways[0], self.widest, numbers)
-            .1
-    }
-
-    fn fill_to(&mut self, members: u64) {
-        while self.members < members {
-            let end = members.min(self.members + PASS);
-            self.untimed(Operation::Insert, self.members..end);
-            self.members = end;
-        }
-    }
-
-    /// Times a whole fill of a small filter, or up to `quota` more keys in a large one at `load`.
-    fn insert(&mut self, way: Way, pool: &ThreadPool, load: u64, quota: u64) -> Result<f64> {
-        let numbers = if self.spec.capacity <= PASS {
-            self.filter.clear();
-            0..self.spec.capacity
-        } else {
-            self.fill_to(load);
-            self.members..self.members + quota.clamp(1, PASS)
-        };
-        self.members = numbers.end;
-        let (time, _) = self.run(Operation::Insert, way, pool, numbers.clone());
-        ensure!(
-            !self.untimed(Operation::Lookup, numbers).contains(&false),
-            "{} lost a key",
-            self.kind.name
-        );
-        Ok(time)
-    }
-
-    fn look_up(&mut self, way: Way, pool: &ThreadPool) -> Result<f64> {
-        self.fill_to(self.spec.capacity);
-        self.draws += 1;
-        let (members, seed) = (self.members, split_mix(!self.spec.seed, self.draws));
-        let number = |index| match split_mix(seed, index) {
-            random if random.is_multiple_of(2) => below(random, members),
-            random => members + (random >> 2),
-        };
-        let (time, answers) = self.run(Operation::Lookup, way, pool, (0..PASS).map(number));
-        let (mut lost, mut rejected) = (false, false);
-        for (index, found) in (0..).zip(answers) {
-            lost |= !found & split_mix(seed, index).is_multiple_of(2);
-            rejected |= !found;
-        }
-        ensure!(!lost, "{} gave a false negative", self.kind.name);
-        ensure!(
-            rejected || self.spec.fpr()? > 0.5,
-            "{} found every key, members or not",
-            self.kind.name
-        );
-        Ok(time)
-    }
 }

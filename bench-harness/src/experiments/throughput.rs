@@ -48,7 +48,7 @@ impl Experiment for Throughput {
     }
 
     fn plan(&self, lab: &Lab) -> Result<Vec<PlannedCell>> {
-        races(lab).iter().map(Race::plan).collect()
+        timing::plan(&races(lab), lab)
     }
 
     fn measure(&self, lab: &Lab, recorder: &mut Recorder, progress: &ProgressBar) -> Result<()> {
@@ -134,6 +134,13 @@ impl Sweeps<'_> {
             .bits_per_key
             .as_ref()
             .map_or(vec![None], |all| all.iter().copied().map(Some).collect());
+        // Given m and k, `blocked` sets free bits. The lane layouts that a rate gets join it here.
+        let lanes = self
+            .lab
+            .contenders
+            .iter()
+            .filter(|each| settings.variants.is_none() && !adapters::sizes_by_rate(each));
+        let contenders: Vec<&Contender> = self.contenders.iter().copied().chain(lanes).collect();
         let mut races = Vec::new();
         for load in loads {
             let bits_per_key = |k: u32| load.unwrap_or(f64::from(k) / LN_2);
@@ -165,7 +172,7 @@ impl Sweeps<'_> {
                 races.push(self.race(
                     sweep,
                     k.to_string(),
-                    self.contenders.iter().filter_map(entrant).collect(),
+                    contenders.iter().filter_map(entrant).collect(),
                 ));
             }
         }

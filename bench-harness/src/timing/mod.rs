@@ -23,7 +23,7 @@ pub use effort::Effort;
 pub use row::{Row, pooled};
 pub use slice::{Level, Slice};
 
-use crate::contender::{Call, Contender, Family, Spec};
+use crate::contender::{Call, Contender, Family, Origin, Spec};
 use crate::experiment::{Lab, PlannedCell};
 use crate::records::Recorder;
 use crate::workload::Workload;
@@ -215,6 +215,24 @@ impl Race {
         }
         Ok(runners.iter().flat_map(Runner::rows).collect())
     }
+}
+
+/// Plans races, and refuses any that does not fit in memory or has a filter that cannot be built.
+pub fn plan(races: &[Race], lab: &Lab) -> Result<Vec<PlannedCell>> {
+    let cells = races.iter().map(Race::plan).collect::<Result<Vec<_>>>()?;
+    cells.iter().try_for_each(|cell| lab.check_fits(cell))?;
+    for Entrant {
+        contender, spec, ..
+    } in races.iter().flat_map(|race| &race.entrants)
+    {
+        // Ours touch no memory when they are built. Peers may, so large ones are taken on trust.
+        if contender.origin == Origin::Ours
+            || contender.estimated_bytes(spec) <= lab.machine.caches.l2
+        {
+            contender.build(&before_growth(contender, *spec))?;
+        }
+    }
+    Ok(cells)
 }
 
 /// Runs races, each a step of `progress`, and appends their rows to `table`.

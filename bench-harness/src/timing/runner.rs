@@ -100,7 +100,9 @@ impl<'a> Runner<'a> {
 
     pub fn fill_for_round(&mut self, round: u32) {
         if !self.refills() {
-            self.fill_to(self.capacity() / u64::from(self.effort.rounds) * u64::from(round));
+            // Each round starts a quarter into its share of the keys, and its passes add up to half.
+            let quarter = self.capacity() / (4 * u64::from(self.effort.rounds));
+            self.fill_to(quarter * (4 * u64::from(round) + 1));
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod calibration;
 mod command;
+mod timings;
 mod verdicts;
 
 use std::path::Path;

@@ -107,7 +107,8 @@ fn across_k(rows: &[&Row], setting: &str) -> Figure {
         row.cell.parse().unwrap_or(f64::NAN)
     });
     let caption = "A filter that takes no k, such as the scalable one, holds the same keys at a target rate of 2^-k. \
-        sbbf-rs-safe has k = 8 only.";
+        Here blocked sets k free bits in a line; its lane layouts, which sizing by rate picks, and sbbf-rs-safe \
+        each have one k.";
     Figure::new(
         "throughput-across-k",
         format!("Time a key across k ({setting})"),

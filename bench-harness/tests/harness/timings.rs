@@ -1,0 +1,84 @@
+//! The timing experiments from end to end, on filters small enough for a test. No time is judged.
+
+use std::fs;
+
+use maybeset_bench::Harness;
+
+use crate::run;
+
+fn refusal(line: &str) -> String {
+    let out = tempfile::tempdir().unwrap();
+    let error = run(&Harness::new(), line, out.path()).unwrap_err();
+    assert_eq!(
+        fs::read_dir(out.path()).unwrap().count(),
+        0,
+        "{line} had started"
+    );
+    format!("{error:#}")
+}
+
+#[test]
+fn a_slice_of_targets_has_just_its_cells_and_is_redrawn_alike() {
+    let out = tempfile::tempdir().unwrap();
+    let line = "targets --variants blocked,sbbf-rs-safe --levels l1 --key-kinds names --operations lookup --calls dyn,batch-8";
+    let outcome = run(&Harness::new(), line, out.path()).unwrap();
+    let details = &outcome.sections[0].tables[1];
+    let cells: Vec<_> = details
+        .rows
+        .iter()
+        .map(|row| [0, 1, 3, 4, 5, 8].map(|column| &*row[column]).join(" "))
+        .collect();
+    assert_eq!(
+        cells,
+        [
+            "blocked L1 names lookup single sbbf-rs-safe",
+            "blocked L1 names lookup batch-8 own loop",
+            "blocked L1 names lookup dyn sbbf-rs-safe",
+        ]
+    );
+    let redrawn = Harness::new()
+        .run(["plot".as_ref(), out.path().as_os_str()])
+        .unwrap();
+    assert_eq!(redrawn.sections[0].tables, outcome.sections[0].tables);
+}
+
+#[test]
+fn peers_names_the_library_that_misses_its_rate_and_still_passes() {
+    let out = tempfile::tempdir().unwrap();
+    let line = "peers --variants scalable,growable-bloom-filter --n 3000 --fpr 1% --queries 20000";
+    let outcome = run(&Harness::new(), line, out.path()).unwrap();
+    assert!(outcome.passed());
+    let finding = outcome.sections[0].findings.last().unwrap();
+    assert!(
+        finding.contains("growable-bloom-filter") && !finding.contains("scalable"),
+        "{finding}"
+    );
+}
+
+#[test]
+fn impossible_timings_are_refused_before_they_start() {
+    assert!(refusal("throughput --m 2^50").contains("of memory"));
+    assert!(refusal("threads --n 1e14").contains("of memory"));
+    for line in [
+        "targets --levels l2 --fpr 1e-17",
+        "threads --fpr 1e-17",
+        "throughput --fpr 1e-17 --m 2^20",
+    ] {
+        assert!(refusal(line).contains("cannot build"), "{line}");
+    }
+}
+
+#[test]
+fn a_short_key_file_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let keys = folder.path().join("keys.txt");
+    fs::write(&keys, "ada\nbob\ncy\n".repeat(10_000)).unwrap();
+    let error = Harness::new().run([
+        "throughput".as_ref(),
+        "--keys".as_ref(),
+        keys.as_os_str(),
+        "--out".as_ref(),
+        folder.path().join("out").as_os_str(),
+    ]);
+    assert!(format!("{:#}", error.unwrap_err()).contains("too few keys: 3 distinct"));
+}

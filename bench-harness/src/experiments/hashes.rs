@@ -41,7 +41,14 @@ impl Experiment for Hashes {
 
     fn measure(&self, lab: &Lab, recorder: &mut Recorder, progress: &ProgressBar) -> Result<()> {
         rates::measure(lab, NAME, &cells(lab)?, recorder, progress)?;
-        timing::record(&races(lab), lab.settings.preset.into(), lab, recorder, TIMES, progress)
+        timing::record(
+            &races(lab),
+            lab.settings.preset.into(),
+            lab,
+            recorder,
+            TIMES,
+            progress,
+        )
     }
 
     fn report(&self, records: &Records) -> Result<Section> {

@@ -4,6 +4,9 @@
 #![no_std]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+#[cfg(feature = "parquet")]
+extern crate alloc;
+
 mod builder;
 mod free;
 mod geometry;
@@ -11,12 +14,16 @@ mod kernel;
 mod lanes;
 mod layout;
 pub mod model;
+#[cfg(feature = "parquet")]
+mod parquet;
 
 use maybeset_core::Fixed;
 
 pub use builder::BlockedBuilder;
 pub use geometry::Blocked;
 pub use layout::Layout;
+#[cfg(feature = "parquet")]
+pub use parquet::{ParquetError, ParquetFilter, ParquetValue, ParquetView};
 
 /// The fastest Bloom filter: a key costs one cache miss and a few vector instructions. It takes 5%
 /// more space than a classic filter at a rate of 1%, and 37% more at 1e-6.

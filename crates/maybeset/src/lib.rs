@@ -19,6 +19,7 @@
 //! | `std` (default) | `new`, random seeds, files, run-time SIMD dispatch | without it, `alloc` is enough |
 //! | `serde` | `Serialize`, `Deserialize` | filters inside other data |
 //! | `mmap` | `map`, `MappedFilter` | querying a file where it lies |
+//! | `parquet` | `ParquetFilter`, and `blocked` | the Bloom filters in Parquet files |
 //! | `rayon` | `par_insert_many`, `par_contains_many` | bulk work on all cores |
 //! | `siphash`, `fxhash` | more of [`HashKind`] | keys that an adversary picks; comparison |
 //!
@@ -39,6 +40,8 @@ pub use any::*;
 pub use guarded::{GuardStats, Guarded, Store, StoreMut};
 #[cfg(feature = "blocked")]
 pub use maybeset_blocked::{Blocked, BlockedBuilder, BlockedView, Layout};
+#[cfg(feature = "parquet")]
+pub use maybeset_blocked::{ParquetError, ParquetFilter, ParquetValue, ParquetView};
 #[cfg(feature = "classic")]
 pub use maybeset_classic::{Classic, ClassicBuilder, ClassicView};
 #[cfg(target_has_atomic = "64")]

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use maybeset_core::format::{Header, LoadError, Stored, Variant};
-use maybeset_core::{Filter, Fixed, Lines, Lookup, forward};
+use maybeset_core::{Filter, FilterExt, Fixed, Key, Lines, Lookup, forward};
 
 /// Lists each variant once, with the features that it needs, for all the code that matches on them.
 macro_rules! any_filter {
@@ -41,8 +41,17 @@ macro_rules! any_filter {
             }
         })*
 
-        impl<S: AsRef<[u8]>> PartialEq for AnyFilter<S> {
-            fn eq(&self, other: &Self) -> bool {
+        impl<S> AnyFilter<S> {
+            /// Which variant this is.
+            pub fn variant(&self) -> Variant {
+                match self {
+                    $(#[cfg(all($(feature = $feature),*))] Self::$variant(_) => Variant::$variant,)*
+                }
+            }
+        }
+
+        impl<S: AsRef<[u8]>, T: AsRef<[u8]>> PartialEq<AnyFilter<T>> for AnyFilter<S> {
+            fn eq(&self, other: &AnyFilter<T>) -> bool {
                 self.header() == other.header() && self.payloads() == other.payloads()
             }
         }
@@ -97,11 +106,6 @@ pub type AnyView<'a> = AnyFilter<&'a [u8]>;
 pub type MappedFilter = AnyFilter<crate::Mapped>;
 
 impl<S: AsRef<[u8]>> AnyFilter<S> {
-    /// Which variant this is.
-    pub fn variant(&self) -> Variant {
-        self.header().variant
-    }
-
     /// An empty filter of the same variant, settings and seed.
     ///
     /// # Errors
@@ -117,6 +121,12 @@ impl<S: AsRef<[u8]>> Lookup for AnyFilter<S> {
 
 impl Filter for AnyFilter {
     forward!(Filter by each_variant);
+}
+
+impl<K: Key> Extend<K> for AnyFilter {
+    fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
+        self.insert_iter(keys);
+    }
 }
 
 #[cfg(feature = "serde")]

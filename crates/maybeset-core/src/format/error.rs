@@ -18,8 +18,8 @@ pub enum LoadError {
         needed: u64,
     },
 
-    /// They go on after the filter's end.
-    #[error("there are {0} stray bytes after the end of the filter")]
+    /// They go on for this many bytes after the filter's end. In a pipe, counting stops at 256 KiB.
+    #[error("there are stray bytes after the end of the filter ({0} found)")]
     TrailingBytes(u64),
 
     /// The header, or a section's record, does not match its checksum.

@@ -4,21 +4,23 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+pub(super) fn not_a_file() -> io::Error {
+    io::Error::new(ErrorKind::InvalidInput, "not a regular file")
+}
+
 pub(super) fn replace(path: &Path, write: &dyn Fn(&File) -> io::Result<()>) -> io::Result<()> {
     let old = match fs::metadata(path) {
         Ok(old) if old.is_file() => Some(old),
         // Renaming over a device or a pipe would destroy it.
-        Ok(_) => {
-            return Err(io::Error::new(
-                ErrorKind::InvalidInput,
-                "not a regular file",
-            ));
-        }
+        Ok(_) => return Err(not_a_file()),
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         Err(error) => return Err(error),
     };
     let path = follow_links(std::path::absolute(path)?);
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    // Opened first, so that a folder which cannot be synced fails before anything has changed.
+    #[cfg(unix)]
+    let open_folder = File::open(folder)?;
 
     let mut builder = tempfile::Builder::new();
     builder.prefix(".maybeset-").suffix(".tmp");
@@ -30,13 +32,13 @@ pub(super) fn replace(path: &Path, write: &dyn Fn(&File) -> io::Result<()>) -> i
     let temporary = builder.tempfile_in(folder)?;
     write(temporary.as_file())?;
     if let Some(old) = old {
-        copy_access(&old, temporary.as_file())?;
+        copy_access(&path, &old, temporary.as_file())?;
     }
     temporary.as_file().sync_all()?;
     temporary.persist(&path)?;
     // The rename is durable only once the folder is.
     #[cfg(unix)]
-    File::open(folder)?.sync_all()?;
+    open_folder.sync_all()?;
     Ok(())
 }
 
@@ -53,14 +55,48 @@ fn follow_links(mut path: PathBuf) -> PathBuf {
     path
 }
 
-fn copy_access(old: &Metadata, new: &File) -> io::Result<()> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only root can give a file away, and others only to their own groups. Each is kept where
-        // it can be.
-        _ = fchown(new, None, Some(old.gid()));
-        _ = fchown(new, Some(old.uid()), None);
-    }
+#[cfg(not(unix))]
+fn copy_access(_: &Path, old: &Metadata, new: &File) -> io::Result<()> {
     new.set_permissions(old.permissions())
+}
+
+#[cfg(unix)]
+fn copy_access(_path: &Path, old: &Metadata, new: &File) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+
+    // Only root can give a file away, and others only to their own groups. Each is kept where it
+    // can be.
+    _ = fchown(new, None, Some(old.gid()));
+    _ = fchown(new, Some(old.uid()), None);
+    #[cfg(target_os = "linux")]
+    copy_acl(_path, new)?;
+    let mut mode = old.mode();
+    if new.metadata()?.gid() != old.gid() {
+        // The old group's rights must not pass to another group.
+        mode &= !0o070 | mode << 3;
+    }
+    new.set_permissions(PermissionsExt::from_mode(mode))
+}
+
+/// With an access list, the mode's group bits are the most that any entry gets. Copied without the
+/// list, they would go to the file's group.
+#[cfg(target_os = "linux")]
+fn copy_acl(old: &Path, new: &File) -> rustix::io::Result<()> {
+    use rustix::fs::{XattrFlags, fremovexattr, fsetxattr, getxattr};
+    use rustix::io::Errno;
+
+    const NAME: &str = "system.posix_acl_access";
+    const LONGEST_ATTRIBUTE: usize = 64 << 10;
+
+    let mut acl = alloc::vec![0; LONGEST_ATTRIBUTE];
+    match getxattr(old, NAME, &mut acl[..]) {
+        Ok(length) => fsetxattr(new, NAME, &acl[..length], XattrFlags::empty()),
+        // The new file may have inherited one from its folder.
+        Err(Errno::NODATA) => match fremovexattr(new, NAME) {
+            Err(Errno::NODATA | Errno::NOTSUP) => Ok(()),
+            outcome => outcome,
+        },
+        Err(Errno::NOTSUP) => Ok(()),
+        Err(error) => Err(error),
+    }
 }

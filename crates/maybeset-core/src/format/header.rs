@@ -146,7 +146,7 @@ impl Header {
         let mut checksum = 0;
         for fields in [first]
             .into_iter()
-            .chain(self.sections.iter().map(Section::to_fields))
+            .chain(self.sections.iter().copied().map(Section::to_fields))
         {
             let fields = fields.map(u64::to_le_bytes);
             // Seeded with the one before, so that records cannot change places.

@@ -58,6 +58,10 @@ impl<F: Stored<Storage = Mapped>> Map for F {}
 /// # Safety
 /// As for [`Map::map`].
 unsafe fn map<F: Map>(path: &Path, verify: bool) -> Result<F, LoadError> {
+    // A pipe would read as empty, and opening one can wait for ever.
+    if !path.metadata()?.is_file() {
+        return Err(super::file::not_a_file().into());
+    }
     // SAFETY: the caller promises that the file does not change while it is mapped.
     let file = Arc::new(unsafe { Mmap::map(&File::open(path)?) }?);
     in_place(&file, verify, |range| Mapped {

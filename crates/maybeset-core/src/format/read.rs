@@ -42,15 +42,18 @@ pub trait Load: Stored<Storage = Lines> {
     /// If reading fails, or the file is not exactly one undamaged filter of this variant.
     #[cfg(feature = "std")]
     fn load(path: impl AsRef<std::path::Path>) -> Result<Self, LoadError> {
+        use std::io::{self, Read};
+
         let file = std::fs::File::open(path)?;
         let metadata = file.metadata()?;
-        // A named pipe has no length to check beforehand.
-        let length = metadata.is_file().then_some(metadata.len());
-        let filter = copy_from(&mut super::source::Reader(&file), length)?;
-        match std::io::copy(
-            &mut std::io::Read::take(&file, STEP as u64),
-            &mut std::io::sink(),
-        )? {
+        // The buffer serves the header's small reads. The payload's large ones pass it by.
+        let mut source = super::source::Reader(io::BufReader::new(file));
+        if metadata.is_file() {
+            return copy_from(&mut source, Some(metadata.len()));
+        }
+        // A pipe has no length to check beforehand, and may never end.
+        let filter = copy_from(&mut source, None)?;
+        match io::copy(&mut source.0.take(STEP as u64), &mut io::sink())? {
             0 => Ok(filter),
             stray => Err(LoadError::TrailingBytes(stray)),
         }

@@ -36,7 +36,7 @@ impl Section {
         let geometry = G::from_fields(self.cells, self.hashes, self.layout)?;
         if Self::of(&geometry, self.capacity, self.keys) != *self {
             return Err(LoadError::Impossible(
-                "the payload's length does not fit the filter's size",
+                "the payload's length does not fit the number of bits or counters",
             ));
         }
         Ok(geometry)
@@ -69,7 +69,7 @@ impl Section {
         }
     }
 
-    pub(super) fn to_fields(&self) -> Fields {
+    pub(super) fn to_fields(self) -> Fields {
         [
             self.bytes,
             self.cells,

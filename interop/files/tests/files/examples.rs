@@ -1,0 +1,89 @@
+//! The worked examples of `docs/format.md` are what the code does.
+
+use maybeset::prelude::*;
+use maybeset::{HashKind, KeyHasher, Layout};
+
+#[track_caller]
+fn assert_documented(lines: impl IntoIterator<Item = String>) {
+    let text = Vec::from_iter(lines).join("\n");
+    let page = include_str!("../../../../docs/format.md").replace('\r', "");
+    assert!(page.contains(&text), "docs/format.md should have:\n{text}");
+}
+
+#[test]
+fn hashes() {
+    macro_rules! rows {
+        ($($key:expr),*) => {[$({
+            let [xxh3, fx, sip] = [HashKind::Xxh3, HashKind::Fx, HashKind::Sip13]
+                .map(|kind| KeyHasher::new(kind, 7).hash(&$key));
+            format!("| `{:?}` | `{xxh3:016x}` | `{fx:016x}` | `{sip:016x}` |", $key)
+        }),*]};
+    }
+    assert_documented(rows!("ada", 42, -1, 1_u128 << 64, ("ada", 42)));
+}
+
+#[test]
+fn positions() {
+    let row = |name: &str, cells: u64, positions: Vec<u64>| {
+        let list = Vec::from_iter(positions.iter().map(u64::to_string));
+        format!("| {name} | {cells} | {} | {} |", list.len(), list.join(" "))
+    };
+    let classic = ClassicFilter::builder()
+        .bits(100)
+        .hashes(3)
+        .seed(7)
+        .shape()
+        .unwrap();
+    let mut rows = vec![row("classic", 100, classic.positions("ada"))];
+    for layout in Layout::ALL {
+        let builder = BlockedFilter::builder().bits(5_120).layout(layout).seed(7);
+        let shape = builder.hashes(layout.lanes().unwrap_or(3)).shape().unwrap();
+        rows.push(row(
+            &format!("blocked, {layout}"),
+            5_120,
+            shape.positions("ada"),
+        ));
+    }
+    assert_documented(rows);
+}
+
+#[test]
+fn a_later_stage() {
+    let mut filter = ScalableFilter::builder()
+        .capacity(1)
+        .fpr(0.01)
+        .seed(7)
+        .build()
+        .unwrap();
+    filter.insert_many(&["grace", "ada"]);
+    let stage = &filter.stages()[1];
+    let (geometry, bytes) = (stage.geometry(), stage.as_bytes());
+    let set = (0..bytes.len() * 8).filter(|bit| bytes[bit / 8] >> (bit % 8) & 1 == 1);
+    assert_documented([format!(
+        "m = {} and k = {}, and `\"ada\"` sets its bits {}.",
+        maybeset::Geometry::cells(geometry),
+        maybeset::Geometry::hashes(geometry),
+        Vec::from_iter(set.map(|bit| bit.to_string())).join(" "),
+    )]);
+}
+
+#[test]
+fn a_whole_file() {
+    let mut filter = ClassicFilter::builder()
+        .bits(100)
+        .hashes(3)
+        .seed(7)
+        .build()
+        .unwrap();
+    filter.insert("ada");
+    assert_documented(
+        filter
+            .to_bytes()
+            .chunks(16)
+            .enumerate()
+            .map(|(line, bytes)| {
+                let bytes = Vec::from_iter(bytes.iter().map(|byte| format!("{byte:02x}")));
+                format!("{:3}  {}", line * 16, bytes.join(" "))
+            }),
+    );
+}

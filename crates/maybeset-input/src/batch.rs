@@ -124,8 +124,8 @@ impl<'a> Line<'a> {
     }
 }
 
-/// Removes surrounding ASCII white space, and the byte-order mark that `cat` leaves at the start
-/// of a line when it joins files.
+/// Removes surrounding blanks: ASCII white space, the no-break spaces of text copied from a web
+/// page, and the byte-order mark that `cat` leaves at the start of a line when it joins files.
 ///
 /// ```
 /// assert_eq!(maybeset_input::trim_blanks(b" \tAda Lovelace "), b"Ada Lovelace");
@@ -133,10 +133,18 @@ impl<'a> Line<'a> {
 #[inline]
 pub fn trim_blanks(text: &[u8]) -> &[u8] {
     match *text {
-        [first, .., last] if first > b' ' && first != 0xef && last > b' ' => text,
-        _ => text
-            .strip_prefix(b"\xef\xbb\xbf")
-            .unwrap_or(text)
-            .trim_ascii(),
+        [b'!'..=b'~', .., b'!'..=b'~'] => text,
+        _ => trim_each_blank(text),
+    }
+}
+
+fn trim_each_blank(mut text: &[u8]) -> &[u8] {
+    loop {
+        text = match text.trim_ascii() {
+            [0xc2, 0xa0, rest @ ..] | [rest @ .., 0xc2, 0xa0] | [0xef, 0xbb, 0xbf, rest @ ..] => {
+                rest
+            }
+            trimmed => return trimmed,
+        };
     }
 }

@@ -43,6 +43,7 @@ fn every_way_of_saving_gives_the_same_keys() {
         "Ada\nZoë K\n".into(),
         "Ada\r\nZoë K\r\n".into(),
         "Ada\nZoë K".into(),
+        "\u{a0} Ada\nZoë K\u{a0}\u{a0} \n".into(),
         "\u{feff}Ada\n\u{feff}Zoë K\n".into(),
         "\n \t\n  Ada\t\n\r\nZoë K \n\n".into(),
         utf16("\u{feff}Ada\r\nZoë K\r\n", u16::to_le_bytes),

@@ -144,3 +144,24 @@ fn an_overfull_merge_fails_with_a_command_that_works() {
     dir.follow_advice(&dir.fails("merge a b -o all", "", "all: "), "");
     dir.assert_holds("all", &names(0..2000));
 }
+
+#[test]
+fn a_damaged_part_is_not_merged() {
+    let dir = Sandbox::new();
+    dir.ok("build -o a --capacity 1000", "ada\n");
+    let whole = dir.read("a");
+    let mut flipped = whole.clone();
+    flipped[500] ^= 1;
+    let parts = [
+        (flipped, "damaged"),
+        (whole[..500].to_vec(), "cut short"),
+        ([&whole, &b"x"[..]].concat(), "stray"),
+    ];
+    for (part, cause) in parts {
+        dir.write("b", part);
+        assert!(
+            dir.fails("merge a b -o all", "", cause)
+                .starts_with("maybeset: b: ")
+        );
+    }
+}

@@ -4,6 +4,7 @@ use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
 use maybeset_input::Batch;
+use same_file::Handle;
 
 /// Whoever read standard output has gone, as `head` does. The command ends quietly.
 #[derive(Debug, thiserror::Error)]
@@ -29,6 +30,17 @@ pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(serde_json::to_string_pretty(value)? + "\n")
+}
+
+/// The regular file that standard output goes to, if it does.
+pub fn file() -> Option<Handle> {
+    let is_file = |handle: &Handle| handle.as_file().metadata().is_ok_and(|data| data.is_file());
+    Handle::stdout().ok().filter(is_file)
+}
+
+/// Waits until what was printed to a file would survive a power cut.
+pub fn sync() -> Result<()> {
+    checked(file().map_or(Ok(()), |handle| handle.as_file().sync_data()))
 }
 
 /// Prints chosen lines of batches.

@@ -8,8 +8,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use anyhow::{Context, Result};
 use maybeset::prelude::*;
 
-use crate::filling;
 use crate::store::{self, Lock};
+use crate::{filling, output};
 
 const POISONED: &str = "the other thread does not panic";
 
@@ -26,10 +26,12 @@ struct State {
 
 impl State {
     fn save(&mut self) -> Result<()> {
-        self.file
-            .take()
-            .filter(|_| self.changed)
-            .map_or(Ok(()), |file| file.save(&self.filter))
+        let Some(file) = self.file.take().filter(|_| self.changed) else {
+            return Ok(());
+        };
+        // The state must not reach the disk before the lines that it records.
+        output::sync()?;
+        file.save(&self.filter)
     }
 }
 

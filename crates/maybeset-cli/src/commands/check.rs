@@ -65,6 +65,9 @@ impl Check {
         let inputs = self.inputs()?;
         let mut target = self.target.open_to_check()?;
         let prints_lines = !self.count && !self.quiet;
+        if prints_lines {
+            inputs.check_none_is_the_output()?;
+        }
         let bar = inputs.progress("checking");
         let bar = if prints_lines {
             progress::beside_output(bar)

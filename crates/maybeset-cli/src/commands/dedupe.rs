@@ -5,15 +5,19 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
 use maybeset::prelude::*;
+use maybeset::{HashKind, KeyHasher};
 use maybeset_input::parse_rate;
 
 use crate::args::{FieldArgs, InputArgs};
-use crate::input::{Chunks, Inputs, KeyRule};
+use crate::input::{Chunks, DistinctCounter, Inputs, KeyRule};
 use crate::output::LinePrinter;
 use crate::recipe::{Kind, Recipe, first_capacity};
 use crate::seen::Seen;
 use crate::store::{self, Lock};
 use crate::{filling, progress, text};
+
+/// Down to this rate, a blocked filter is many times faster for at most half as much memory again.
+const LOWEST_BLOCKED_FPR: f64 = 1e-6;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,6 +53,7 @@ pub struct Dedupe {
 impl Dedupe {
     pub fn run(self) -> Result<()> {
         let inputs = self.input.open()?;
+        inputs.check_none_is_the_output()?;
         match &self.state {
             Some(path) => self.with_state(inputs, path),
             None => self.without_state(inputs),
@@ -56,7 +61,11 @@ impl Dedupe {
     }
 
     fn without_state(&self, inputs: Inputs) -> Result<()> {
-        let mut filter = self.empty_filter()?;
+        let mut filter = if inputs.are_regular_files() {
+            self.filter_sized_for(&inputs)?
+        } else {
+            self.empty_filter()?
+        };
         let mut chunks = self.start_reading(inputs, &filter)?;
         let (mut printer, mut is_new) = (LinePrinter::new(), Vec::new());
         while let Some(chunk) = chunks.next()? {
@@ -102,6 +111,40 @@ impl Dedupe {
         recipe.build().context("--fpr")
     }
 
+    /// A filter whose first stage holds all the lines, so that each costs one stage's probes however
+    /// many there are. It still grows if the estimate is low, or a file has grown since.
+    fn filter_sized_for(&self, inputs: &Inputs) -> Result<AnyFilter> {
+        let (hasher, bar) = (
+            KeyHasher::new(HashKind::Xxh3, 0),
+            inputs.progress("counting"),
+        );
+        let mut chunks = Chunks::start(inputs.clone(), self.rule(), hasher, bar)?;
+        let mut counter = DistinctCounter::default();
+        // The second pass meets any error again, after printing the lines before it.
+        while let Ok(Some(chunk)) = chunks.next() {
+            counter.add(&chunk.keys.hashes);
+        }
+        macro_rules! build {
+            ($stage:ty) => {{
+                let builder = Scalable::<$stage>::builder()
+                    .capacity(counter.upper_estimate())
+                    .fpr(self.fpr);
+                // Later stages are unlikely, so the first gets half of the rate.
+                builder.tightening(0.5).build().map(AnyFilter::from)
+            }};
+        }
+        let filter = if self.fpr < LOWEST_BLOCKED_FPR {
+            build!(ClassicFilter)
+        } else {
+            build!(BlockedFilter)
+        };
+        filter.context(inputs.sources[0].name.clone())
+    }
+
+    fn rule(&self) -> KeyRule {
+        KeyRule::Whole(self.field.field())
+    }
+
     fn check_keeps_rate(&self, filter: &AnyFilter) -> Result<()> {
         let kind = Kind::of(filter);
         ensure!(
@@ -119,11 +162,6 @@ impl Dedupe {
 
     fn start_reading(&self, inputs: Inputs, filter: &AnyFilter) -> Result<Chunks> {
         let bar = progress::beside_output(inputs.progress("reading"));
-        Chunks::start(
-            inputs,
-            KeyRule::Whole(self.field.field()),
-            *filter.hasher(),
-            bar,
-        )
+        Chunks::start(inputs, self.rule(), *filter.hasher(), bar)
     }
 }

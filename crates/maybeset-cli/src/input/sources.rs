@@ -8,8 +8,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use maybeset_input::{Batch, Reader, Terminator};
+use same_file::Handle;
 
-use crate::progress;
+use crate::{output, progress};
 
 #[derive(Clone)]
 enum Origin {
@@ -133,6 +134,26 @@ impl Inputs {
             sources,
             terminator,
         })
+    }
+
+    /// For a command that prints lines. Reading its own output could go on until the disk is full.
+    pub fn check_none_is_the_output(&self) -> Result<()> {
+        let Some(output) = output::file() else {
+            return Ok(());
+        };
+        for source in self.sources.iter().filter(|source| source.bytes.is_some()) {
+            let input = match &source.origin {
+                Origin::Path(path) => Handle::from_path(path),
+                Origin::Open(file, _) => file.try_clone().and_then(Handle::from_file),
+                Origin::Text(_) => continue,
+            };
+            ensure!(
+                input.context(source.name.clone())? != output,
+                "{}: is also the output",
+                source.name
+            );
+        }
+        Ok(())
     }
 
     /// Whether every input can be read a second time.

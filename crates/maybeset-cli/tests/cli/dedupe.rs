@@ -110,3 +110,10 @@ fn a_slow_pipe_is_answered_line_by_line() {
         assert_eq!(dedupe.ask("a\nb\n"), "b");
     }
 }
+
+#[test]
+fn a_rate_that_the_hash_cannot_keep_is_an_error_and_not_a_loss() {
+    let dir = Sandbox::new();
+    assert_eq!(dir.ok("dedupe --fpr 1e-15", names(0..1000)), names(0..1000));
+    dir.fails("dedupe --fpr 1e-15", names(0..2000), "64-bit hash");
+}

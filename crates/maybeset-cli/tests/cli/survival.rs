@@ -134,3 +134,19 @@ fn an_update_keeps_permissions_and_links() {
     dir.assert_holds("f", "ada\nbob\n");
     assert_eq!(mode("f"), 0o640);
 }
+
+#[test]
+fn a_command_does_not_read_its_own_output() {
+    let dir = Sandbox::new();
+    dir.write("lines.txt", "ada\n");
+    dir.ok("build lines.txt -o f", "");
+    for arguments in ["check f lines.txt", "dedupe --fpr 1e-9 lines.txt"] {
+        let appending = fs::File::options()
+            .append(true)
+            .open(dir.path("lines.txt"))
+            .unwrap();
+        let output = dir.command(arguments).stdout(appending).output().unwrap();
+        assert_eq!(output.stderr, b"maybeset: lines.txt: is also the output\n");
+        assert_eq!(dir.read("lines.txt"), b"ada\n");
+    }
+}

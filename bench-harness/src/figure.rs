@@ -123,7 +123,10 @@ pub struct Mark {
 impl Mark {
     /// A line at a target rate.
     pub fn target(rate: f64) -> Self {
-        Self { at: rate, label: format!("target {}", crate::format::rate(rate)) }
+        Self {
+            at: rate,
+            label: format!("target {}", crate::format::rate(rate)),
+        }
     }
 }
 

@@ -193,7 +193,8 @@ fn history(
         workload.available() / 4,
     );
     let members = |numbers: Range<u64>| -> Vec<u64> {
-        let rare = (numbers.start.next_multiple_of(REPEAT_EVERY)..numbers.end).step_by(REPEAT_EVERY as usize);
+        let rare = (numbers.start.next_multiple_of(REPEAT_EVERY)..numbers.end)
+            .step_by(REPEAT_EVERY as usize);
         let again = rare.flat_map(|number| std::iter::repeat_n(number, scenario.repeats - 1));
         numbers
             .chain(again)

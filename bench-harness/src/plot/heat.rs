@@ -61,11 +61,11 @@ pub fn draw(area: &Area<'_>, map: &HeatMap, panels: &[&Panel]) -> Result<()> {
     }
 
     let ticks = Text::new(11.5);
-    for (column, &x) in columns
-        .iter()
-        .enumerate()
-        .step_by(columns.len().div_ceil(((right - left) / px(20.0)).max(1) as usize))
-    {
+    for (column, &x) in columns.iter().enumerate().step_by(
+        columns
+            .len()
+            .div_ceil(((right - left) / px(20.0)).max(1) as usize),
+    ) {
         ticks.draw(
             area,
             &format::short(x),

@@ -36,7 +36,9 @@ const COLOURS: [u32; 10] = [
     0x332288, 0xcc6677, 0x117733, 0x999933, 0x882255, 0x44aa99, 0xaa4499, 0x777777, 0x88ccee,
     0x000000,
 ];
-const MARKERS: [Corners; 9] = [CIRCLE, SQUARE, UP, DIAMOND, DOWN, RIGHT, LEFT, HOURGLASS, BOW];
+const MARKERS: [Corners; 9] = [
+    CIRCLE, SQUARE, UP, DIAMOND, DOWN, RIGHT, LEFT, HOURGLASS, BOW,
+];
 
 /// How one subject is drawn.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -183,12 +183,23 @@ fn by_m(sizes: &[&Outcome]) -> Figure {
 
 fn by_load(loads: &[&Outcome]) -> Figure {
     let target = loads.first().and_then(|first| first.cell.target);
-    let panels = group_by(loads.iter().copied(), |outcome| outcome.cell.grows).into_iter().map(|(grows, cells)| {
-        let title = if grows { "filters that grow" } else { "filters of fixed size" };
-        let mut chart = rate_chart(title, Scale::Log2.axis("keys inserted / capacity"), &cells, setting);
-        chart.y_marks.extend(target.map(Mark::target));
-        chart
-    });
+    let panels = group_by(loads.iter().copied(), |outcome| outcome.cell.grows)
+        .into_iter()
+        .map(|(grows, cells)| {
+            let title = if grows {
+                "filters that grow"
+            } else {
+                "filters of fixed size"
+            };
+            let mut chart = rate_chart(
+                title,
+                Scale::Log2.axis("keys inserted / capacity"),
+                &cells,
+                setting,
+            );
+            chart.y_marks.extend(target.map(Mark::target));
+            chart
+        });
     let capacity = format::count(loads.first().map_or(0, |first| first.cell.capacity));
     let title = format!("False-positive rate by load (sized for {capacity} keys)");
     let caption = "A filter of fixed size degrades quickly past its capacity. A scalable filter adds stages instead, \

@@ -39,7 +39,13 @@ pub fn section(outcomes: &[Outcome], times: &[TimeRow]) -> Result<Section> {
                 highest,
                 last: cells.last()?,
                 slowest_ns: slowest_ns.unwrap_or(0),
-mean_bits_per_key: Moments::of(times.iter().filter(|row| row.contender == name).map(bits_per_key)).mean(),
+                mean_bits_per_key: Moments::of(
+                    times
+                        .iter()
+                        .filter(|row| row.contender == name)
+                        .map(bits_per_key),
+                )
+                .mean(),
             })
         })
         .collect();

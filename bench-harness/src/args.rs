@@ -97,6 +97,8 @@ pub struct Args {
     every_filter: bool,
     #[command(flatten)]
     slice: crate::timing::Slice,
+    #[command(flatten)]
+    stores: crate::experiments::stores::Choice,
 }
 
 #[derive(Debug, Subcommand)]
@@ -157,6 +159,7 @@ impl Args {
             queries: self.queries,
             every_filter: self.every_filter,
             slice: self.slice.clone(),
+            stores: self.stores.clone(),
         }
     }
 }

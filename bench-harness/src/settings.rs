@@ -67,6 +67,8 @@ pub struct Settings {
     pub every_filter: bool,
     /// The part of the timing matrix that `targets` measures.
     pub slice: crate::timing::Slice,
+    /// The exact stores that `stores` times.
+    pub stores: crate::experiments::stores::Choice,
 }
 
 impl Default for Settings {
@@ -90,6 +92,7 @@ impl Default for Settings {
             queries: None,
             every_filter: false,
             slice: crate::timing::Slice::default(),
+            stores: crate::experiments::stores::Choice::default(),
         }
     }
 }

@@ -7,6 +7,7 @@ pub mod growth;
 pub mod hashes;
 pub mod peers;
 pub mod sizing;
+pub mod stores;
 pub mod targets;
 pub mod threads;
 pub mod throughput;
@@ -24,6 +25,7 @@ pub fn all() -> Vec<Box<dyn Experiment>> {
         Box::new(hashes::Hashes),
         Box::new(throughput::Throughput),
         Box::new(peers::Peers),
+        Box::new(stores::Stores),
         Box::new(threads::Threads),
         Box::new(targets::Targets),
     ]

@@ -3,6 +3,7 @@
 mod calibration;
 mod command;
 mod timings;
+mod stores;
 mod verdicts;
 
 use std::path::Path;

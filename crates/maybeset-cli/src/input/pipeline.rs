@@ -1,6 +1,8 @@
-//! Reads, splits and hashes on a second thread, while the first works on the filter and prints.
+//! Reads and splits on a second thread, while the first works on the filter and prints. Hashing
+//! goes to whichever of the two is ahead.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
@@ -15,6 +17,9 @@ use super::{Inputs, KeyRule};
 /// Chunks that circulate between the threads. They bound both the read-ahead and the memory.
 const CHUNKS: usize = 8;
 
+/// With this many chunks waiting, the reader has time to hash the next.
+const BACKLOG: usize = 3;
+
 /// A batch above this size holds a long line.
 const LONG_BYTES: usize = 1 << 20;
 
@@ -25,6 +30,26 @@ pub struct Chunk {
     pub source: Arc<str>,
     pub batch: Batch,
     pub keys: Keys,
+    /// How hashing ended, once it has been done.
+    hashed: Option<Result<()>>,
+}
+
+/// What both threads know.
+struct Shared {
+    rule: KeyRule,
+    hasher: KeyHasher,
+    /// Chunks sent and not yet taken. It only steers who hashes, never what comes out.
+    waiting: AtomicUsize,
+    bar: ProgressBar,
+}
+
+impl Shared {
+    fn hash_once(&self, chunk: &mut Chunk) {
+        chunk.hashed.get_or_insert_with(|| {
+            let hashed = self.rule.hash(&self.hasher, &chunk.batch, &mut chunk.keys);
+            hashed.with_context(|| chunk.source.clone())
+        });
+    }
 }
 
 /// The chunks of all the inputs, in order.
@@ -33,7 +58,7 @@ pub struct Chunks {
     filled: Receiver<Result<Option<Chunk>>>,
     used: Sender<Chunk>,
     current: Option<Chunk>,
-    bar: ProgressBar,
+    shared: Arc<Shared>,
 }
 
 impl Chunks {
@@ -46,12 +71,16 @@ impl Chunks {
     ) -> Result<Self> {
         let (sender, filled) = mpsc::channel();
         let (used, returned) = mpsc::channel();
-        let producer = Producer {
+        let shared = Arc::new(Shared {
             rule,
             hasher,
+            waiting: AtomicUsize::new(0),
+            bar,
+        });
+        let producer = Producer {
             sender,
             returned,
-            bar: bar.clone(),
+            shared: shared.clone(),
         };
         thread::Builder::new().spawn(move || {
             let ending = producer.produce(&inputs);
@@ -61,35 +90,38 @@ impl Chunks {
             filled,
             used,
             current: None,
-            bar,
+            shared,
         })
     }
 
-    /// The next chunk, or `None` at the end.
+    /// The next chunk, or `None` at the end. The lines before a bad one come before its error.
     pub fn next(&mut self) -> Result<Option<&Chunk>> {
-        if let Some(chunk) = self.current.take() {
+        if let Some(mut chunk) = self.current.take() {
+            chunk.hashed.take().transpose()?;
             _ = self.used.send(chunk);
         }
         self.current = self
             .filled
             .recv()
             .context("reading stopped before the end of the input")??;
+        if let Some(chunk) = &mut self.current {
+            self.shared.waiting.fetch_sub(1, Ordering::Relaxed);
+            self.shared.hash_once(chunk);
+        }
         Ok(self.current.as_ref())
     }
 }
 
 impl Drop for Chunks {
     fn drop(&mut self) {
-        self.bar.finish_and_clear();
+        self.shared.bar.finish_and_clear();
     }
 }
 
 struct Producer {
-    rule: KeyRule,
-    hasher: KeyHasher,
     sender: Sender<Result<Option<Chunk>>>,
     returned: Receiver<Chunk>,
-    bar: ProgressBar,
+    shared: Arc<Shared>,
 }
 
 impl Producer {
@@ -97,13 +129,14 @@ impl Producer {
         let mut chunk = Chunk::default();
         let mut lent = 0;
         for source in &inputs.sources {
-            let mut reader = inputs.reader(source, &self.bar)?;
+            let mut reader = inputs.reader(source, &self.shared.bar)?;
             while reader.read(&mut chunk.batch)? {
                 chunk.source = source.name.clone();
-                let hashed = self.rule.hash(&self.hasher, &chunk.batch, &mut chunk.keys);
+                if self.shared.waiting.fetch_add(1, Ordering::Relaxed) >= BACKLOG {
+                    self.shared.hash_once(&mut chunk);
+                }
                 let is_long = chunk.batch.as_bytes().len() > LONG_BYTES;
                 _ = self.sender.send(Ok(Some(chunk)));
-                hashed.context(source.name.clone())?;
 
                 lent += 1;
                 // Only one long line is in memory at a time.

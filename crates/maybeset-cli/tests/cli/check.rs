@@ -1,4 +1,4 @@
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, names};
 
 /// A filter `f` whose false positives are too rare to meet.
 fn holding(keys: impl AsRef<[u8]>, options: &str) -> Sandbox {
@@ -130,4 +130,17 @@ fn a_bad_filter_file_is_an_error_and_never_an_answer() {
             dir.fails(&format!("{command} {name}"), "ada\n", &format!("{name}: "));
         }
     }
+}
+
+#[test]
+fn every_line_before_a_bad_one_is_answered_and_none_after() {
+    let (dir, lines) = (Sandbox::new(), names(0..200_000));
+    let lines = lines.replace("user", "1,user");
+    dir.ok("build -o f", names(0..200_000));
+    dir.write("lines.csv", [&lines, "ragged\n", &lines].concat());
+    let output = dir.run("check f -d, -f2 lines.csv", "");
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert!(message.contains("lines.csv: line 200001 "), "{message}");
+    assert_eq!(output.status.code(), Some(2));
+    assert!(output.stdout == lines.as_bytes());
 }

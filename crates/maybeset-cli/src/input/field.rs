@@ -21,9 +21,9 @@ impl Field {
 
     /// The field's value. Between commas or semicolons, it may be quoted as in CSV. Other
     /// delimiters ignore quotes, as people who count fields in a log with `cut` expect.
-    pub fn value(self, line: &[u8]) -> Option<Cow<'_, [u8]>> {
+    pub fn value(self, line: &[u8]) -> Option<Value<'_>> {
         if !matches!(self.delimiter, b',' | b';') || memchr(b'"', line).is_none() {
-            return self.cut(line).map(Cow::Borrowed);
+            return self.cut(line).map(Value::Plain);
         }
         let mut rest = line;
         for _ in 1..self.number.get() {
@@ -35,28 +35,52 @@ impl Field {
 
     /// The value of the first field and its length in `text`. Quotes that do not enclose the whole
     /// field are ordinary characters.
-    fn first_csv_field(self, text: &[u8]) -> (Cow<'_, [u8]>, usize) {
-        let mut value = Vec::new();
-        let mut rest = text
+    fn first_csv_field(self, text: &[u8]) -> (Value<'_>, usize) {
+        let opened = text
             .trim_ascii_start()
             .strip_prefix(b"\"")
             .unwrap_or_default();
+        let mut rest = opened;
         while let Some(quote) = memchr(b'"', rest) {
-            value.extend_from_slice(&rest[..quote]);
+            let inside = &opened[..opened.len() - rest.len() + quote];
             rest = &rest[quote + 1..];
             if let Some(after_pair) = rest.strip_prefix(b"\"") {
-                value.push(b'"');
                 rest = after_pair;
                 continue;
             }
             rest = rest.trim_ascii_start();
             if rest.first().is_none_or(|&next| next == self.delimiter) {
-                return (Cow::Owned(value), text.len() - rest.len());
+                return (Value::Quoted(inside), text.len() - rest.len());
             }
             break;
         }
         let length = memchr(self.delimiter, text).unwrap_or(text.len());
-        (Cow::Borrowed(&text[..length]), length)
+        (Value::Plain(&text[..length]), length)
+    }
+}
+
+/// A field of a line.
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    Plain(&'a [u8]),
+    /// What stands between the quotes, where each quote is doubled.
+    Quoted(&'a [u8]),
+}
+
+impl<'a> Value<'a> {
+    /// The text that it stands for.
+    pub fn text(self) -> Cow<'a, [u8]> {
+        match self {
+            Self::Quoted(inside) if inside.contains(&b'"') => {
+                let (mut text, mut is_first_of_pair) = (inside.to_vec(), false);
+                text.retain(|&byte| {
+                    is_first_of_pair = byte == b'"' && !is_first_of_pair;
+                    !is_first_of_pair
+                });
+                Cow::Owned(text)
+            }
+            Self::Plain(text) | Self::Quoted(text) => Cow::Borrowed(text),
+        }
     }
 }
 
@@ -80,7 +104,7 @@ mod tests {
         };
         field
             .value(line.as_bytes())
-            .map(|value| String::from_utf8(value.into_owned()).unwrap())
+            .map(|value| String::from_utf8(value.text().into_owned()).unwrap())
     }
 
     #[test]
@@ -89,6 +113,7 @@ mod tests {
             second(b',', r#""King, Ada","a ""b""",c"#).unwrap(),
             r#"a "b""#
         );
+        assert_eq!(second(b',', r#"a,"""""b""#).unwrap(), r#"""b"#);
         assert_eq!(second(b';', r#""a"; "b" "#).unwrap(), "b");
         assert_eq!(second(b',', r#""a","#).unwrap(), "");
         assert_eq!(second(b',', r#""a,b""#), None);

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use maybeset::KeyHasher;
 use maybeset_input::{Batch, Line, trim_blanks};
 
-use super::Field;
+use super::field::{Field, Value};
 
 /// How a command gets keys from lines.
 #[derive(Clone, Copy)]
@@ -64,7 +64,7 @@ impl KeyRule {
                         char::from(field.delimiter),
                     );
                     result = Err(anyhow!(
-                        "line {line} has no field {} when split at {delimiter:?}",
+                        "line {line} has no field {} when split at {delimiter:?}; -d sets the delimiter",
                         field.number
                     ));
                 }
@@ -115,23 +115,28 @@ impl<'a> Sink<'a> {
 
     /// False if the line lacks the field.
     fn push_field(&mut self, field: Field, any_form: bool, line: Line<'a>, index: u32) -> bool {
-        match (field.value(line.text()), any_form) {
-            (Some(Cow::Borrowed(value)), true) => self.push_both_forms(value, index),
-            (Some(Cow::Borrowed(value)), false) => self.push(value, index),
-            (Some(Cow::Owned(value)), true) => {
-                let trimmed = trim_blanks(&value);
-                self.push_copy(trimmed, index);
-                if trimmed.len() != value.len() {
-                    self.push_copy(&value, index);
-                }
-                // A filter built from the output of `cut` holds the quotes too.
-                self.push_both_forms(field.cut(line.text()).unwrap_or_default(), index);
+        let Some(value) = field.value(line.text()) else {
+            let is_blank = line.key().is_empty();
+            if is_blank && !any_form {
+                // Its line end keeps a blank line apart from every field.
+                self.push(line.as_bytes(), index);
             }
-            (Some(Cow::Owned(value)), false) => self.push_copy(&value, index),
-            (None, _) if !line.key().is_empty() => return false,
-            (None, true) => {}
-            // Its line end keeps a blank line apart from every field.
-            (None, false) => self.push(line.as_bytes(), index),
+            return is_blank;
+        };
+        match value.text() {
+            Cow::Borrowed(text) if any_form => self.push_both_forms(text, index),
+            Cow::Borrowed(text) => self.push(text, index),
+            Cow::Owned(text) => {
+                self.push_copy(&text, index);
+                let trimmed = trim_blanks(&text);
+                if any_form && trimmed.len() != text.len() {
+                    self.push_copy(trimmed, index);
+                }
+            }
+        }
+        if any_form && matches!(value, Value::Quoted(_)) {
+            // A filter built from the output of `cut` holds the quotes too.
+            self.push_both_forms(field.cut(line.text()).unwrap_or_default(), index);
         }
         true
     }

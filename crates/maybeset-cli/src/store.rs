@@ -30,22 +30,24 @@ pub fn directory(path: &Path) -> &Path {
 fn check_writable(path: &Path) -> Result<()> {
     let real = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     let directory = directory(&real);
-    match tempfile::tempfile_in(directory) {
-        Ok(_) => Ok(()),
-        Err(error) => bail!(
-            "{}: cannot write in {}: {}",
-            name(path),
-            name(directory),
-            error.kind()
-        ),
-    }
+    let cause = match tempfile::tempfile_in(directory) {
+        Ok(_) => return Ok(()),
+        // The error's own text names a temporary file that the user never asked for.
+        Err(error) if error.kind() == ErrorKind::NotFound => "no such directory".to_owned(),
+        Err(error) => error.kind().to_string(),
+    };
+    bail!(
+        "{}: cannot write in {}: {cause}",
+        name(path),
+        name(directory)
+    )
 }
 
 /// The sole right to replace an existing filter file. Readers need none: they see the old file or
 /// the new one.
 pub struct Lock {
     pub path: PathBuf,
-    _file: Handle,
+    file: Handle,
 }
 
 impl Lock {
@@ -57,7 +59,7 @@ impl Lock {
         let file = lock_current_file(path).with_context(|| name(path))?;
         Ok(Self {
             path: path.into(),
-            _file: file,
+            file,
         })
     }
 
@@ -142,6 +144,11 @@ impl<'a> Destination<'a> {
             args,
             lock: Some(Lock::acquire(path)?),
         })
+    }
+
+    /// The file that is there now.
+    pub fn replaced(&self) -> Option<&Handle> {
+        self.lock.as_ref().map(|lock| &lock.file)
     }
 
     pub fn save(self, filter: &AnyFilter) -> Result<()> {

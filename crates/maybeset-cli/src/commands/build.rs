@@ -61,6 +61,10 @@ impl Build {
         let path = &self.output.output;
         let mut inputs = self.keys.input.open()?;
         let destination = Destination::reserve(&self.output)?;
+        if let Some(replaced) = destination.replaced() {
+            // A filter cannot give the list back.
+            inputs.check_none_is(replaced)?;
+        }
         let filter = match &self.like {
             Some(model) => self.empty_like(model)?,
             None => self

@@ -66,7 +66,7 @@ impl Check {
         let mut target = self.target.open_to_check()?;
         let prints_lines = !self.count && !self.quiet;
         if prints_lines {
-            inputs.check_none_is_the_output()?;
+            inputs.check_none_is_printed_to()?;
         }
         let bar = inputs.progress("checking");
         let bar = if prints_lines {

@@ -16,7 +16,7 @@ use crate::seen::Seen;
 use crate::store::{self, Lock};
 use crate::{filling, progress, text};
 
-/// Down to this rate, a blocked filter is many times faster for at most half as much memory again.
+/// Down to this rate, a blocked filter is many times faster for under twice the memory.
 const LOWEST_BLOCKED_FPR: f64 = 1e-6;
 
 const EXAMPLES: &str = "\
@@ -53,7 +53,7 @@ pub struct Dedupe {
 impl Dedupe {
     pub fn run(self) -> Result<()> {
         let inputs = self.input.open()?;
-        inputs.check_none_is_the_output()?;
+        inputs.check_none_is_printed_to()?;
         match &self.state {
             Some(path) => self.with_state(inputs, path),
             None => self.without_state(inputs),
@@ -61,11 +61,7 @@ impl Dedupe {
     }
 
     fn without_state(&self, inputs: Inputs) -> Result<()> {
-        let mut filter = if inputs.are_regular_files() {
-            self.filter_sized_for(&inputs)?
-        } else {
-            self.empty_filter()?
-        };
+        let mut filter = self.filter_for(&inputs)?;
         let mut chunks = self.start_reading(inputs, &filter)?;
         let (mut printer, mut is_new) = (LinePrinter::new(), Vec::new());
         while let Some(chunk) = chunks.next()? {
@@ -78,7 +74,7 @@ impl Dedupe {
 
     fn with_state(&self, inputs: Inputs, path: &Path) -> Result<()> {
         if !path.exists() {
-            store::create(path, &self.empty_filter()?)?;
+            store::create(path, &self.empty_state()?)?;
         }
         let lock = Lock::acquire(path)?;
         let filter = lock.load()?;
@@ -101,7 +97,8 @@ impl Dedupe {
         seen.save().and(printed)
     }
 
-    fn empty_filter(&self) -> Result<AnyFilter> {
+    /// Classic stages, which make the smallest file.
+    fn empty_state(&self) -> Result<AnyFilter> {
         let recipe = Recipe {
             kind: Kind::Scalable,
             capacity: first_capacity(self.fpr),
@@ -111,26 +108,22 @@ impl Dedupe {
         recipe.build().context("--fpr")
     }
 
-    /// A filter whose first stage holds all the lines, so that each costs one stage's probes however
-    /// many there are. It still grows if the estimate is low, or a file has grown since.
-    fn filter_sized_for(&self, inputs: &Inputs) -> Result<AnyFilter> {
-        let (hasher, bar) = (
-            KeyHasher::new(HashKind::Xxh3, 0),
-            inputs.progress("counting"),
-        );
-        let mut chunks = Chunks::start(inputs.clone(), self.rule(), hasher, bar)?;
-        let mut counter = DistinctCounter::default();
-        // The second pass meets any error again, after printing the lines before it.
-        while let Ok(Some(chunk)) = chunks.next() {
-            counter.add(&chunk.keys.hashes);
-        }
+    /// A filter for this run alone. For regular files its first stage holds all the lines, so that
+    /// each costs one stage's probes however many there are. It still grows if a file has.
+    fn filter_for(&self, inputs: &Inputs) -> Result<AnyFilter> {
+        let lines = inputs
+            .are_regular_files()
+            .then(|| self.count_distinct(inputs))
+            .transpose()?;
         macro_rules! build {
             ($stage:ty) => {{
-                let builder = Scalable::<$stage>::builder()
-                    .capacity(counter.upper_estimate())
-                    .fpr(self.fpr);
-                // Later stages are unlikely, so the first gets half of the rate.
-                builder.tightening(0.5).build().map(AnyFilter::from)
+                let builder = Scalable::<$stage>::builder().fpr(self.fpr);
+                let builder = match lines {
+                    // Later stages are unlikely, so the first gets half of the rate.
+                    Some(lines) => builder.capacity(lines).tightening(0.5),
+                    None => builder.capacity(first_capacity(self.fpr)),
+                };
+                builder.build().map(AnyFilter::from)
             }};
         }
         let filter = if self.fpr < LOWEST_BLOCKED_FPR {
@@ -138,7 +131,19 @@ impl Dedupe {
         } else {
             build!(BlockedFilter)
         };
-        filter.context(inputs.sources[0].name.clone())
+        filter.context("--fpr")
+    }
+
+    fn count_distinct(&self, inputs: &Inputs) -> Result<u64> {
+        let hasher = KeyHasher::new(HashKind::Xxh3, 0);
+        let bar = inputs.progress("counting");
+        let mut chunks = Chunks::start(inputs.clone(), self.rule(), hasher, bar)?;
+        let mut counter = DistinctCounter::default();
+        // The second pass meets any error again, after printing the lines before it.
+        while let Ok(Some(chunk)) = chunks.next() {
+            counter.add(&chunk.keys.hashes);
+        }
+        Ok(counter.upper_estimate())
     }
 
     fn rule(&self) -> KeyRule {

@@ -12,10 +12,13 @@ const MARGIN: f64 = 1.04;
 #[derive(Default)]
 pub struct DistinctCounter {
     smallest: BTreeSet<u64>,
+    /// Repeats included.
+    total: u64,
 }
 
 impl DistinctCounter {
     pub fn add(&mut self, hashes: &[u64]) {
+        self.total += hashes.len() as u64;
         let bar = self.largest_kept().unwrap_or(u64::MAX);
         for &hash in hashes.iter().filter(|&&hash| hash < bar) {
             if self.smallest.insert(hash) && self.smallest.len() > KEPT {
@@ -24,10 +27,13 @@ impl DistinctCounter {
         }
     }
 
-    /// A number that is slightly above the true one, all but certainly.
+    /// A number that is the true one or slightly above it, all but certainly.
     pub fn upper_estimate(&self) -> u64 {
         match self.largest_kept() {
-            Some(hash) => (MARGIN * KEPT as f64 * u64::MAX as f64 / hash as f64) as u64,
+            Some(hash) => {
+                let estimate = MARGIN * KEPT as f64 * u64::MAX as f64 / hash as f64;
+                self.total.min(estimate as u64)
+            }
             None => self.smallest.len() as u64,
         }
     }
@@ -63,5 +69,12 @@ mod tests {
                 "{estimate} for {distinct}"
             );
         }
+    }
+
+    #[test]
+    fn the_estimate_is_at_most_the_number_of_keys() {
+        let mut counter = DistinctCounter::default();
+        counter.add(&Vec::from_iter(1..=20_000));
+        assert_eq!(counter.upper_estimate(), 20_000);
     }
 }

@@ -137,10 +137,12 @@ impl Inputs {
     }
 
     /// For a command that prints lines. Reading its own output could go on until the disk is full.
-    pub fn check_none_is_the_output(&self) -> Result<()> {
-        let Some(output) = output::file() else {
-            return Ok(());
-        };
+    pub fn check_none_is_printed_to(&self) -> Result<()> {
+        output::file().map_or(Ok(()), |output| self.check_none_is(&output))
+    }
+
+    /// Refuses an input that is the file `output`, under any name.
+    pub fn check_none_is(&self, output: &Handle) -> Result<()> {
         for source in self.sources.iter().filter(|source| source.bytes.is_some()) {
             let input = match &source.origin {
                 Origin::Path(path) => Handle::from_path(path),
@@ -148,7 +150,7 @@ impl Inputs {
                 Origin::Text(_) => continue,
             };
             ensure!(
-                input.context(source.name.clone())? != output,
+                input.context(source.name.clone())? != *output,
                 "{}: is also the output",
                 source.name
             );

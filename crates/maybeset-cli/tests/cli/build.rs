@@ -202,3 +202,15 @@ fn bad_input_is_named_and_writes_nothing() {
     dir.fails("build -o f --capacity 1e18", "", "f: ");
     dir.fails("build -o f --capacity 1M --fpr 1e-30", "", "f: ");
 }
+
+#[test]
+fn a_list_is_never_replaced_by_its_own_filter() {
+    let dir = Sandbox::new();
+    dir.write("names.txt", "ada\n");
+    dir.fails(
+        "build names.txt -o ./names.txt --force",
+        "",
+        "names.txt: is also the output",
+    );
+    dir.fails("build names.txt -o nowhere/f", "", "no such directory");
+}

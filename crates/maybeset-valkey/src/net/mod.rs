@@ -1,0 +1,58 @@
+//! Pipelines to one server or to the primaries of a cluster.
+//!
+//! URLs, logins, sockets, TLS and the encoding of commands and replies are the `redis` crate's.
+//! Routing is not, because its cluster client (`send_recv_and_retry_cmds` in 1.8):
+//!
+//! - repeats a redirected command alone, after the rest of its pipeline, which would part a shard's
+//!   lines from the marker that vouches for them;
+//! - does not say which connection wrote, and `WAIT` speaks only for its own connection's writes;
+//! - sends a whole pipeline before it reads, so the server would hold all the replies at once.
+
+mod lane;
+mod node;
+mod router;
+mod settings;
+mod slots;
+mod wire;
+
+use redis::{FromRedisValue, Value};
+
+pub use router::Router;
+pub use settings::Settings;
+pub use wire::Wire;
+
+use crate::{Error, Result};
+
+/// What commands do, and so what the server must guarantee.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// Needs a primary.
+    Read,
+    /// Needs an append-only file, and a replica's confirmation if there are replicas.
+    Write,
+    /// Deletes what nobody needs. Losing that does no harm.
+    Tidy,
+}
+
+/// Tasks, each a few commands on one key. A task's replies are accepted only if all came from one
+/// connection with no redirect among them. Otherwise the whole task is sent again.
+pub struct Job<'a> {
+    pub access: Access,
+    /// The key of each task.
+    pub keys: &'a [String],
+    /// Writes a task's commands.
+    pub encode: &'a dyn Fn(usize, &mut Wire),
+    /// Takes a task's replies, one for each command.
+    pub accept: &'a mut dyn FnMut(usize, &[Value]) -> Result<()>,
+}
+
+pub fn parse<T: FromRedisValue>(reply: &Value) -> Result<T> {
+    T::from_redis_value_ref(reply).map_err(|_| Error::Protocol)
+}
+
+pub fn bytes(reply: &Value) -> Result<&[u8]> {
+    match reply {
+        Value::BulkString(bytes) => Ok(bytes),
+        _ => Err(Error::Protocol),
+    }
+}

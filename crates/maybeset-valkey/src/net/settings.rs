@@ -1,0 +1,72 @@
+//! Where the server is, and what is asked of it.
+
+use std::time::Duration;
+
+use redis::io::tcp::TcpSettings;
+use redis::{ConnectionAddr, ConnectionInfo, IntoConnectionInfo, ProtocolVersion};
+
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub struct Settings {
+    pub seed: ConnectionInfo,
+    pub timeout: Duration,
+    pub needs_append_only: bool,
+    pub waits_for_replica: bool,
+}
+
+impl Settings {
+    pub fn new(url: &str) -> Result<Self> {
+        Ok(Self {
+            seed: parse_url(url)?,
+            timeout: Duration::from_secs(5),
+            needs_append_only: true,
+            waits_for_replica: true,
+        })
+    }
+
+    /// Another node of the cluster, reached as the first one is.
+    pub fn address(&self, new_host: &str, new_port: u16) -> ConnectionAddr {
+        let mut address = self.seed.addr().clone();
+        match &mut address {
+            ConnectionAddr::TcpTls { host, port, .. } => {
+                (*host, *port) = (new_host.to_owned(), new_port);
+                address
+            }
+            _ => ConnectionAddr::Tcp(new_host.to_owned(), new_port),
+        }
+    }
+}
+
+fn parse_url(url: &str) -> Result<ConnectionInfo> {
+    const FORM: &str = "the form is redis://[[user]:password@]host[:port][/database]";
+    let (scheme, rest) = url.split_once("://").ok_or(Error::Url(FORM))?;
+    // Such a password would be cut short, and its start be taken for the host or port and shown.
+    let authority = rest.find(['/', '?', '#']).unwrap_or(rest.len());
+    if authority > 0 && rest[authority..].contains('@') {
+        return Err(Error::Url(
+            "write / ? and # in a password as %2F %3F and %23",
+        ));
+    }
+    if ["rediss", "valkeys"].contains(&&*scheme.to_ascii_lowercase()) {
+        enable_tls()?;
+    }
+    let info = url.into_connection_info().map_err(|_| Error::Url(FORM))?;
+    // RESP3 has other reply types, and a server that refuses its greeting repeats the password.
+    let login = info.redis_settings().clone();
+    Ok(info
+        .set_redis_settings(login.set_protocol(ProtocolVersion::RESP2))
+        .set_tcp_settings(TcpSettings::default().set_nodelay(true)))
+}
+
+#[cfg(feature = "tls")]
+fn enable_tls() -> Result<()> {
+    // rustls panics without a provider. This changes nothing if the program has chosen one.
+    _ = rustls::crypto::ring::default_provider().install_default();
+    Ok(())
+}
+
+#[cfg(not(feature = "tls"))]
+fn enable_tls() -> Result<()> {
+    Err(Error::Url("TLS needs a build with the `tls` feature"))
+}

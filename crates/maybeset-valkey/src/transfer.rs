@@ -1,0 +1,79 @@
+//! Whole shards, to the server and back.
+
+use std::ops::Range;
+
+use crate::catalog::Name;
+use crate::generation::{Generation, ranges};
+use crate::net::{Access, Job, Router, bytes};
+use crate::{Error, Result};
+
+/// Shards whose keys are held in memory at a time.
+const SHARDS_A_JOB: u64 = 256;
+
+/// Writes shards with their markers. `lines` is the whole filter, or `None` for zeros.
+pub fn upload(
+    router: &mut Router,
+    name: &Name,
+    generation: &Generation,
+    shards: Range<u64>,
+    lines: Option<&[u8]>,
+) -> Result<()> {
+    let (keys, trailer) = (generation.keys(name, shards.clone()), generation.trailer());
+    router.run(Job {
+        access: Access::Write,
+        keys: &keys,
+        encode: &|task, wire| {
+            let Range { start, end } = generation.span(shards.start + task as u64);
+            if let Some(lines) = lines {
+                let lines = &lines[start as usize..end as usize];
+                wire.push(("SET", &keys[task], [lines, &trailer].concat()));
+            } else {
+                wire.push(("SETRANGE", &keys[task], end - start, &trailer[..]));
+                wire.costs(end - start);
+            }
+        },
+        accept: &mut |_, _| Ok(()),
+    })
+}
+
+/// The start of a shard.
+pub struct Piece<'a> {
+    pub shard: u64,
+    pub lines: &'a [u8],
+}
+
+/// Checks every shard's marker, and hands over its first `wanted(shard)` bytes, in any order.
+pub fn download(
+    router: &mut Router,
+    name: &Name,
+    generation: &Generation,
+    wanted: &dyn Fn(u64) -> u64,
+    take: &mut dyn FnMut(Piece),
+) -> Result<()> {
+    for shards in ranges(generation.shards(), SHARDS_A_JOB) {
+        let keys = generation.keys(name, shards.clone());
+        router.run(Job {
+            access: Access::Read,
+            keys: &keys,
+            encode: &|task, wire| {
+                let shard = shards.start + task as u64;
+                if wanted(shard) > 0 {
+                    wire.get_range(&keys[task], 0, wanted(shard));
+                }
+                generation.read_marker(&keys[task], shard, wire);
+            },
+            accept: &mut |task, replies| {
+                let shard = shards.start + task as u64;
+                for reply in generation.vouched(&keys[task], replies)? {
+                    let lines = bytes(reply)?;
+                    if lines.len() as u64 != wanted(shard) {
+                        return Err(Error::LostShard(keys[task].clone()));
+                    }
+                    take(Piece { shard, lines });
+                }
+                Ok(())
+            },
+        })?;
+    }
+    Ok(())
+}

@@ -3,22 +3,23 @@
 #
 #   cargo install poppy-filters huniq
 #   cargo install --path crates/maybeset-cli
-#   crates/maybeset-cli/benches/peers.sh [build] [check] [dedupe]
+#   crates/maybeset-cli/benches/peers.sh [build] [check] [count] [dedupe] [repeats] [strict] [linear]
 #
-# Needs GNU time. KEYS (10000000) and ROUNDS (5) set the size; DATA names a directory that keeps the
-# generated input between runs. PEERS=no times maybeset alone.
+# Needs GNU time. KEYS (10000000) and ROUNDS (3) set the size; DATA names a directory that keeps the
+# generated input between runs. `linear` runs only if named: it takes ten times KEYS, and 4 GB of disk.
 set -euo pipefail
 
 keys=${KEYS:-10000000}
-rounds=${ROUNDS:-5}
+rounds=${ROUNDS:-3}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 data=$(realpath "${DATA:-$work}")
 cd "$work"
 
-# Distinct names of 17 bytes a line on average, and queries of which a random half are among them.
-export names=$data/names-$keys.txt queries=$data/queries-$keys.txt
-if [[ ! -f $queries ]]; then
+# Distinct names of 17 bytes a line on average; queries of which a random half are among them; and
+# as many lines drawn from the first hundredth of the names.
+export names=$data/names-$keys.txt queries=$data/queries-$keys.txt repeats=$data/repeats-$keys.txt
+if [[ ! -f $repeats ]]; then
     awk -v count="$keys" 'BEGIN {
         srand(1)
         letters = "abcdefghijklmnopqrstuvwxyzabcdefghijklmnopqrstuvwxyz"
@@ -26,17 +27,18 @@ if [[ ! -f $queries ]]; then
             name = substr(letters, 1 + int(rand() * 26), 2 + int(rand() * 16)) i
             print name > ENVIRON["names"]
             print (rand() < 0.5 ? name : toupper(name)) > ENVIRON["queries"]
+            if (i < count / 100) early[i] = name
+            print (i < count / 100 ? name : early[int(rand() * count / 100)]) > ENVIRON["repeats"]
         }
     }'
 fi
 
 # race TASK FEWEST MOST COMMAND...: runs the commands in turn, round after round, and checks that
-# each run prints between FEWEST and MOST lines. The first command is maybeset's.
+# each run prints between FEWEST and MOST lines.
 race() {
     local task=$1 fewest=$2 most=$3 round index lines start
     shift 3
     local commands=("$@")
-    [[ ${PEERS:-yes} == no ]] && commands=("$1")
     for ((round = 0; round < rounds; round++)); do
         for index in "${!commands[@]}"; do
             rm -f output
@@ -63,11 +65,14 @@ race() {
 
 ln -s "$names" names
 ln -s "$queries" queries
+ln -s "$repeats" repeats
 builds=('maybeset build names -o f.mset --force' 'poppy create f.pop names' 'poppy create -O2 fast.pop names')
+# At 1e-6, twice the expected loss and a little more.
+fewest=$((keys - keys / 500000 - 5))
 
-echo '| Task | Command | Median seconds | Over maybeset | Peak MB |'
+echo '| Task | Command | Median seconds | Over the first | Peak MB |'
 echo '|---|---|--:|--:|--:|'
-(($#)) || set -- build check dedupe
+(($#)) || set -- build check count dedupe repeats strict
 for task; do
     case $task in
     build)
@@ -78,12 +83,35 @@ for task; do
         present=$(grep -c '^[a-z]' queries)
         # 1% of the absent half pass too; allow twice that.
         race check "$present" $((present + keys / 100)) \
-            'maybeset check f.mset queries' 'poppy check f.pop queries' 'poppy check fast.pop queries'
+            'maybeset check f.mset queries' 'poppy check f.pop queries'
+        ;;
+    count)
+        rounds=1 race build 0 0 "${builds[@]}" > /dev/null
+        race 'check, no lines printed' 0 1 'maybeset check -c f.mset queries' \
+            'poppy check --silent f.pop queries' 'poppy check --silent fast.pop queries'
         ;;
     dedupe)
-        fewest=$((keys - keys / 500000 - 5))
-        race 'dedupe, file' "$fewest" "$keys" 'maybeset dedupe --fpr 1e-6 < names' 'huniq < names'
-        race 'dedupe, pipe' "$fewest" "$keys" 'cat names | maybeset dedupe --fpr 1e-6' 'cat names | huniq'
+        race dedupe "$fewest" "$keys" \
+            'maybeset dedupe --fpr 1e-6 names' 'cat names | maybeset dedupe --fpr 1e-6' 'huniq < names'
+        ;;
+    repeats)
+        race 'dedupe, 99% repeats' $((fewest / 100 - 5)) $((keys / 100)) \
+            'maybeset dedupe --fpr 1e-6 repeats' 'cat repeats | maybeset dedupe --fpr 1e-6' 'huniq < repeats'
+        ;;
+    strict)
+        race 'dedupe at 1e-9' $((keys - 5)) "$keys" 'maybeset dedupe --fpr 1e-9 names' \
+            'cat names | maybeset dedupe --fpr 1e-9' 'rm -f seen; maybeset dedupe --fpr 1e-9 --state seen names'
+        ;;
+    linear)
+        for count in "$keys" $((10 * keys)); do
+            numbers=$data/numbers-$count.txt
+            [[ -f $numbers ]] || seq $((10 ** 15 + 1)) $((10 ** 15 + count)) > "$numbers"
+            ln -sf "$numbers" numbers
+            race "$count lines" 0 0 'maybeset build numbers -o f.mset --force' \
+                'cat numbers | maybeset build -o pipe.mset --force'
+            race "$count lines" $((count - count / 500000 - 5)) "$count" 'maybeset check f.mset numbers' \
+                'maybeset dedupe --fpr 1e-6 numbers' 'cat numbers | maybeset dedupe --fpr 1e-6'
+        done
         ;;
     *)
         echo "unknown task: $task" >&2

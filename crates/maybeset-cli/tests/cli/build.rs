@@ -1,5 +1,6 @@
 use std::fs::File;
 
+use maybeset::HashKind;
 use maybeset::prelude::*;
 
 use crate::sandbox::{KINDS, Sandbox, names};
@@ -213,4 +214,20 @@ fn a_list_is_never_replaced_by_its_own_filter() {
         "names.txt: is also the output",
     );
     dir.fails("build names.txt -o nowhere/f", "", "no such directory");
+}
+
+#[test]
+fn a_file_of_the_library_works_whatever_its_hash() {
+    for hash in [HashKind::Fx, HashKind::Sip13] {
+        let dir = Sandbox::new();
+        let builder = BlockedFilter::builder().capacity(1000).fpr(0.01);
+        let mut filter = builder.hash(hash).build().unwrap();
+        filter.insert("ada");
+        filter.save(dir.path("a")).unwrap();
+        dir.ok("add a", "bob\n");
+        dir.ok("build -o b --like a", "cy\n");
+        dir.ok("merge a b -o all", "");
+        dir.assert_holds("all", "ada\nbob\ncy\n");
+        assert!(BlockedFilter::load(dir.path("all")).unwrap().contains("cy"));
+    }
 }

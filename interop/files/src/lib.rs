@@ -2,8 +2,10 @@
 
 mod read;
 mod seal;
+mod untrusted;
 mod write;
 
 pub use read::{FILES, check_reads};
 pub use seal::seal;
+pub use untrusted::check_untrusted;
 pub use write::check_writes;

@@ -5,12 +5,8 @@ use std::io::{self, ErrorKind, Read};
 use maybeset::prelude::*;
 use maybeset::{AnyView, BlockedView, LoadError, Variant};
 
-use crate::{golden_file, map, refusal};
+use crate::{golden_file, header_length, map, refusal};
 use maybeset_interop_files::FILES;
-
-fn header_length(file: &[u8]) -> usize {
-    64 * (1 + usize::from(file[14]))
-}
 
 #[test]
 fn every_truncation() {

@@ -3,8 +3,8 @@
 use maybeset::LoadError;
 use maybeset::prelude::*;
 
-use crate::{golden_file, refusal};
-use maybeset_interop_files::seal;
+use crate::{golden_file, header_length, refusal};
+use maybeset_interop_files::{FILES, check_untrusted, seal};
 
 // Offsets in the header record, and then in the first section's.
 const VERSION: usize = 8;
@@ -164,4 +164,19 @@ fn in_a_scalable_filter() {
             "more keys than bits",
         );
     }
+}
+
+/// The fuzz target's check, on the edits that find the most: a header's bytes at their extremes.
+#[test]
+fn whatever_opens_after_an_edit_works() {
+    let outcomes = Vec::from_iter(FILES.iter().flat_map(|(_, file)| {
+        (VERSION..header_length(file)).flat_map(|offset| {
+            [0, 1, 0x80, 0xff].map(|byte| {
+                let mut file = file.to_vec();
+                file[offset] = byte;
+                check_untrusted(&file)
+            })
+        })
+    }));
+    assert!(outcomes.contains(&true) && outcomes.contains(&false));
 }

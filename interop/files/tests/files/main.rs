@@ -21,6 +21,10 @@ fn golden_file(name: &str) -> Vec<u8> {
     found.unwrap().1.to_vec()
 }
 
+fn header_length(file: &[u8]) -> usize {
+    64 * (1 + usize::from(file[14]))
+}
+
 /// The error that `bytes` get, which copying and viewing them must agree on.
 #[track_caller]
 fn refusal(bytes: &[u8]) -> LoadError {

@@ -11,29 +11,22 @@ use std::time::Instant;
 use maybeset::prelude::*;
 use maybeset::{Lines, MappedFilter};
 
-/// Milliseconds for each call, in the order of their first timing.
-#[derive(Default)]
-struct Timings(Vec<(&'static str, Vec<f64>)>);
-
-impl Timings {
-    fn time<R>(&mut self, name: &'static str, work: impl FnOnce() -> R) -> R {
+/// Prints the median and range of `passes` timings of `work`, whose result goes to `check` untimed.
+///
+/// A first pass is left out. In a virtual machine, memory that nobody used lately costs five times
+/// as much to touch, which would favour whichever call came second.
+fn time<R>(name: &str, passes: usize, work: impl Fn() -> R, check: impl Fn(R)) {
+    let pass = |_| {
         let start = Instant::now();
         let result = work();
         let milliseconds = start.elapsed().as_secs_f64() * 1e3;
-        match self.0.iter_mut().find(|row| row.0 == name) {
-            Some((_, times)) => times.push(milliseconds),
-            None => self.0.push((name, vec![milliseconds])),
-        }
-        result
-    }
-
-    fn print(self) {
-        for (name, mut times) in self.0 {
-            times.sort_by(f64::total_cmp);
-            let [least, median, most] = [0, times.len() / 2, times.len() - 1].map(|at| times[at]);
-            println!("{name:32} {median:10.3} ms  ({least:.3} to {most:.3})");
-        }
-    }
+        check(result);
+        milliseconds
+    };
+    let mut times = Vec::from_iter((0..=passes).map(pass)).split_off(1);
+    times.sort_by(f64::total_cmp);
+    let [least, median, most] = [0, passes / 2, passes - 1].map(|at| times[at]);
+    println!("{name:32} {median:10.3} ms  ({least:.3} to {most:.3})");
 }
 
 fn write_synced(path: &Path, bytes: &[u8]) {
@@ -73,47 +66,68 @@ fn measure(mebibytes: u64, passes: usize) {
     let bytes = filter.to_bytes();
     let probes = Vec::from_iter((0..1_000_000).map(|index| index % keys));
 
-    let mut timings = Timings::default();
-    for _ in 0..passes {
-        timings.time("write_all and sync_all", || write_synced(path, &bytes));
-        remove_synced(path);
-        timings.time("save", || filter.save(path).unwrap());
-
-        assert!(timings.time("fs::read", || fs::read(path).unwrap()) == bytes);
-        let plain = timings.time("read_exact into huge pages", || {
-            read_into_lines(path, bytes.len())
-        });
-        assert!(plain.as_ref() == bytes);
-        drop(plain);
-        assert!(timings.time("load", || BlockedFilter::load(path).unwrap()) == filter);
-        let stream = || BlockedFilter::read_from(File::open(path).unwrap()).unwrap();
-        assert!(timings.time("read_from", stream) == filter);
-
-        // SAFETY: the folder is this program's own, and it never writes to a mapped file.
-        let verified = timings.time("map", || unsafe { MappedFilter::map(path) }.unwrap());
-        // SAFETY: as above.
-        let unverified = || unsafe { MappedFilter::map_unverified(path) }.unwrap();
-        assert!(timings.time("map_unverified", unverified).contains(&0));
-
-        for (name, filter) in [
-            ("a million lookups, in memory", &filter as &dyn Lookup),
-            ("a million lookups, mapped", &verified),
-        ] {
-            let mut answers = vec![false; probes.len()];
-            timings.time(name, || filter.contains_many(&probes, &mut answers));
-            assert!(!answers.contains(&false));
-        }
-        drop(verified);
-        remove_synced(path);
-    }
     println!("\n{mebibytes} MiB, median and range of {passes} passes");
-    timings.print();
+    let remove = |()| {
+        assert_eq!(path.metadata().unwrap().len(), bytes.len() as u64);
+        remove_synced(path);
+    };
+    time(
+        "write_all and sync_all",
+        passes,
+        || write_synced(path, &bytes),
+        remove,
+    );
+    time("save", passes, || filter.save(path).unwrap(), remove);
+
+    filter.save(path).unwrap();
+    let same_bytes = |read: &[u8]| assert!(read == bytes);
+    let same_filter = |loaded: BlockedFilter| assert!(loaded == filter);
+    time(
+        "fs::read",
+        passes,
+        || fs::read(path).unwrap(),
+        |read| same_bytes(&read),
+    );
+    let plain = || read_into_lines(path, bytes.len());
+    time("read_exact into huge pages", passes, plain, |read| {
+        same_bytes(read.as_ref())
+    });
+    time(
+        "load",
+        passes,
+        || BlockedFilter::load(path).unwrap(),
+        same_filter,
+    );
+    let stream = || BlockedFilter::read_from(File::open(path).unwrap()).unwrap();
+    time("read_from", passes, stream, same_filter);
+
+    // SAFETY: the folder is this program's own, and the file is not written again.
+    let map = || unsafe { MappedFilter::map(path) }.unwrap();
+    // SAFETY: as above.
+    let map_unverified = || unsafe { MappedFilter::map_unverified(path) }.unwrap();
+    let has_keys = |mapped: MappedFilter| assert!(mapped.contains(&0));
+    time("map", passes, map, has_keys);
+    time("map_unverified", passes, map_unverified, has_keys);
+
+    for (name, filter) in [
+        ("a million lookups, in memory", &filter as &dyn Lookup),
+        ("a million lookups, mapped", &map()),
+    ] {
+        let look_up = || {
+            let mut answers = vec![false; probes.len()];
+            filter.contains_many(&probes, &mut answers);
+            answers
+        };
+        time(name, passes, look_up, |answers| {
+            assert!(!answers.contains(&false))
+        });
+    }
 }
 
 fn main() {
     // `cargo test --all-targets` runs this too, without the flag.
     if std::env::args().any(|argument| argument == "--bench") {
         measure(1, 51);
-        measure(1024, 5);
+        measure(1024, 3);
     }
 }

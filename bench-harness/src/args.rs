@@ -38,7 +38,7 @@ type List<T> = Vec<T>;
 pub struct Args {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// The experiments to run; without any, those of the preset
+    /// The experiments to run; without any, all of them
     #[arg(value_name = "EXPERIMENT")]
     pub experiments: Vec<String>,
     /// How much to measure
@@ -86,7 +86,7 @@ pub struct Args {
     /// Master seeds; each repeats every cell, and the report pools them
     #[arg(long, value_name = "LIST", default_value = "1", value_parser = within(0..=u64::MAX, Add(1.0)))]
     seed: Vec<List<u64>>,
-    /// Independently seeded filters in each rate cell [default: 3 to 10,000, by size]
+    /// Independently seeded filters in each rate cell [default: 4 to 10,000, by size]
     #[arg(long, value_name = "COUNT", value_parser = count(2..=1_000_000))]
     filters: Option<u64>,
     /// The most queries to spend on one rate cell [default: by preset]

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use call::Call;
 pub use instance::Instance;
+pub(crate) use key::either_keys;
 pub use key::{Key, Keys};
 pub use spec::{Sizing, Spec};
 

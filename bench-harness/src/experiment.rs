@@ -1,6 +1,6 @@
 //! What an experiment is: a plan, a measurement that writes CSV, and a report made from that CSV.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 
 use crate::contender::Contender;
@@ -18,11 +18,6 @@ pub trait Experiment {
 
     /// One line for `--help`.
     fn about(&self) -> &'static str;
-
-    /// Whether a run of this preset that names no experiment includes this one.
-    fn runs_by_default(&self, _preset: crate::settings::Preset) -> bool {
-        true
-    }
 
     /// Lists the cells that [`measure`](Self::measure) would run, without allocating them.
     ///
@@ -53,7 +48,7 @@ pub struct Lab {
 
 impl Lab {
     /// Reads the user's keys, if there are any, and describes the machine.
-    pub fn new(settings: Settings, contenders: Vec<Contender>) -> Result<Self> {
+    pub(crate) fn new(settings: Settings, contenders: Vec<Contender>) -> Result<Self> {
         let user_keys = settings
             .keys
             .as_deref()
@@ -65,6 +60,12 @@ impl Lab {
             user_keys,
             machine,
         })
+    }
+
+    /// The contender of this name.
+    pub fn contender(&self, name: &str) -> Result<&Contender> {
+        let found = self.contenders.iter().find(|each| each.name == name);
+        found.with_context(|| format!("there is no contender named {name}"))
     }
 
     /// The most keys that a default sweep puts in a filter: half of a key file, so that the other

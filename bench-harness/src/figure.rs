@@ -13,6 +13,8 @@ pub struct Figure {
     pub panels: Vec<Panel>,
     /// Panels in a row; at most 3 fit well.
     pub columns: usize,
+    /// Whether the panels show their values over one range, so that they can be compared.
+    pub is_on_one_scale: bool,
 }
 
 impl Figure {
@@ -35,6 +37,22 @@ impl Figure {
             caption: caption.into(),
             panels,
             columns,
+            is_on_one_scale: false,
+        }
+    }
+
+    /// The same figure with at most two panels in a row, for wide labels.
+    #[must_use]
+    pub fn in_two_columns(self) -> Self {
+        Self { columns: 2, ..self }
+    }
+
+    /// The same figure with one range of values in all its panels.
+    #[must_use]
+    pub fn on_one_scale(self) -> Self {
+        Self {
+            is_on_one_scale: true,
+            ..self
         }
     }
 }
@@ -48,6 +66,29 @@ pub enum Panel {
     Bars(Bars),
     /// A grid of coloured values.
     Heat(HeatMap),
+}
+
+impl Panel {
+    /// Everything that its axis of values has to show.
+    pub(crate) fn values(&self) -> Vec<f64> {
+        let with_marks = |values: &mut dyn Iterator<Item = f64>, marks: &[Mark]| {
+            values.chain(marks.iter().map(|mark| mark.at)).collect()
+        };
+        match self {
+            Self::Chart(chart) => {
+                let points = chart.series.iter().flat_map(|series| &series.points);
+                with_marks(&mut points.flat_map(Point::span), &chart.y_marks)
+            }
+            Self::Bars(bars) => {
+                let mut spans = bars
+                    .bars
+                    .iter()
+                    .flat_map(|bar| span(bar.value, bar.interval));
+                with_marks(&mut spans, &bars.marks)
+            }
+            Self::Heat(map) => map.cells.iter().map(|cell| cell.value).collect(),
+        }
+    }
 }
 
 /// Lines and points on two axes.
@@ -121,12 +162,15 @@ pub struct Mark {
 }
 
 impl Mark {
+    /// A line with this label, which may be empty.
+    pub fn new(at: f64, label: impl Into<String>) -> Self {
+        let label = label.into();
+        Self { at, label }
+    }
+
     /// A line at a target rate.
     pub fn target(rate: f64) -> Self {
-        Self {
-            at: rate,
-            label: format!("target {}", crate::format::rate(rate)),
-        }
+        Self::new(rate, format!("target {}", crate::format::rate(rate)))
     }
 }
 
@@ -242,6 +286,11 @@ impl Point {
         }
     }
 
+    /// The value, between the ends of its error bar.
+    pub(crate) fn span(&self) -> [f64; 3] {
+        span(self.y, self.interval)
+    }
+
     /// The value and its interval, divided.
     #[must_use]
     pub fn over(self, divisor: f64) -> Self {
@@ -291,7 +340,12 @@ pub struct Bar {
     pub interval: Option<(f64, f64)>,
 }
 
-/// Positive values on a grid, coloured on a logarithmic scale that the figure's maps share.
+fn span(value: f64, interval: Option<(f64, f64)>) -> [f64; 3] {
+    let (low, high) = interval.unwrap_or((value, value));
+    [low, value, high]
+}
+
+/// Positive values on a grid, coloured on a logarithmic scale.
 #[derive(Clone, Debug)]
 pub struct HeatMap {
     /// The panel's title; may be empty.

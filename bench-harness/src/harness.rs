@@ -13,7 +13,7 @@ use crate::args::{Args, Command};
 use crate::contender::Contender;
 use crate::experiment::{Experiment, Lab};
 use crate::manifest::Manifest;
-use crate::records::Recorder;
+use crate::records::{Recorder, Records};
 use crate::report;
 use crate::run_dir::RunDir;
 use crate::section::Section;
@@ -36,6 +36,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    fn new(dir: &RunDir, sections: Vec<Section>) -> Self {
+        let summary = report::summary(dir, &sections);
+        Self { sections, summary }
+    }
+
     /// Whether no experiment found a fault.
     pub fn passed(&self) -> bool {
         self.sections
@@ -51,6 +56,11 @@ impl Harness {
             contenders: adapters::all(),
             experiments: experiments::all(),
         }
+    }
+
+    /// Its filters: ours, the peers, and any that were added.
+    pub fn contenders(&self) -> &[Contender] {
+        &self.contenders
     }
 
     /// Adds a filter to every experiment that it can take part in.
@@ -114,30 +124,28 @@ impl Harness {
             .collect();
         let mut dir = RunDir::create(&args.out, Manifest::new(words, &lab, names))?;
 
-        let mut sections = Vec::new();
+        let (mut sections, mut stopped) = (Vec::new(), Vec::new());
         for (index, &(experiment, cells)) in plans.iter().enumerate() {
             let name = experiment.name();
             let heading = format!("[{}/{}] {name:<10}", index + 1, plans.len());
             let (start, progress) = (Instant::now(), progress_bar(&heading, cells)?);
             let mut recorder = Recorder::default();
-            experiment
-                .measure(&lab, &mut recorder, &progress)
-                .with_context(|| format!("{name} stopped"))?;
+            let measured = experiment.measure(&lab, &mut recorder, &progress);
             progress.finish_and_clear();
+            // The experiments are independent, and those that remain may be most of a long run.
+            if let Err(error) = measured {
+                eprintln!("{heading} stopped: {error:#}");
+                stopped.push(format!("{name} stopped: {error:#}"));
+                continue;
+            }
             let (records, seconds) = (recorder.finish()?, start.elapsed().as_secs_f64());
             dir.finish(name, format::rounded(seconds, 3), &records)?;
-            sections.push(
-                experiment
-                    .report(&records)
-                    .with_context(|| format!("cannot report {name}"))?,
-            );
+            sections.push(section(experiment, &records)?);
             report::write(&mut dir, &sections)?;
             eprintln!("{heading} {cells:>5} cells in {seconds:.1} s");
         }
-        Ok(Outcome {
-            summary: report::summary(&dir, &sections),
-            sections,
-        })
+        ensure!(stopped.is_empty(), "{}", stopped.join("; "));
+        Ok(Outcome::new(&dir, sections))
     }
 
     fn check_names(&self, variants: &[String]) -> Result<()> {
@@ -168,7 +176,7 @@ impl Harness {
         for experiment in &self.experiments {
             let name = experiment.name();
             let is_named = named.iter().any(|other| other == name);
-            if !(is_named || named.is_empty() && experiment.runs_by_default(lab.settings.preset)) {
+            if !(is_named || named.is_empty()) {
                 continue;
             }
             let cells = experiment
@@ -205,18 +213,16 @@ impl Harness {
                 .find(|experiment| experiment.name() == name);
             let experiment = experiment
                 .with_context(|| format!("this harness has no experiment named {name}"))?;
-            sections.push(
-                experiment
-                    .report(&dir.records(finished)?)
-                    .with_context(|| format!("cannot report {name}"))?,
-            );
+            sections.push(section(&**experiment, &dir.records(finished)?)?);
         }
         report::write(&mut dir, &sections)?;
-        Ok(Outcome {
-            summary: report::summary(&dir, &sections),
-            sections,
-        })
+        Ok(Outcome::new(&dir, sections))
     }
+}
+
+fn section(experiment: &dyn Experiment, records: &Records) -> Result<Section> {
+    let section = experiment.report(records);
+    section.with_context(|| format!("cannot report {}", experiment.name()))
 }
 
 fn progress_bar(heading: &str, cells: usize) -> Result<ProgressBar> {

@@ -1,17 +1,21 @@
 //! Measures Bloom filters against their theory and their peers, and writes the plots and the report.
+//!
+//! [`Harness`] is the whole command. To add a filter to it, see [`contender`]. To add an
+//! experiment, implement [`experiment::Experiment`]: [`rates`] and [`timing`] do the measuring, and
+//! a [`section::Section`] of [`figure`]s is its part of the report.
 
-pub mod adapters;
+mod adapters;
 mod args;
 mod constructions;
 pub mod contender;
 pub mod experiment;
-pub mod experiments;
+mod experiments;
 pub mod figure;
-pub mod format;
+mod format;
 mod harness;
-pub mod machine;
+mod machine;
 mod manifest;
-pub mod plot;
+mod plot;
 pub mod rates;
 pub mod records;
 mod report;
@@ -22,4 +26,6 @@ pub mod stats;
 pub mod timing;
 pub mod workload;
 
+pub use experiments::stores::CountingAllocator;
 pub use harness::{Harness, Outcome};
+pub use machine::{Caches, Machine};

@@ -1,6 +1,6 @@
 //! The `maybeset-bench` command.
 
-use maybeset_bench::experiments::stores::CountingAllocator;
+use maybeset_bench::CountingAllocator;
 
 #[global_allocator]
 static ALLOCATOR: CountingAllocator = CountingAllocator;

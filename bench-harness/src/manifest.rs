@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::adapters;
 use crate::experiment::Lab;
 use crate::machine::Machine;
 use crate::settings::Settings;
@@ -46,6 +47,7 @@ impl Manifest {
             crates: env!("BENCH_CRATES")
                 .split_terminator(',')
                 .map(str::to_owned)
+                .chain(adapters::boost_version())
                 .collect(),
             machine: lab.machine.clone(),
             planned,
@@ -55,7 +57,9 @@ impl Manifest {
     }
 
     /// The experiments that were planned and have not finished.
-    pub fn unfinished(&self) -> &[String] {
-        self.planned.get(self.finished.len()..).unwrap_or_default()
+    pub fn unfinished(&self) -> Vec<&str> {
+        let planned = self.planned.iter().map(String::as_str);
+        let lacks = |&name: &&str| self.finished.iter().all(|done| done.experiment != name);
+        planned.filter(lacks).collect()
     }
 }

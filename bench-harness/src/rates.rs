@@ -9,8 +9,10 @@ mod rows;
 mod trial;
 mod verdict;
 
-pub use self::cell::{Cell, MOST_CELLS, entrants, fixed_k, planned, self_sizing};
+pub use self::cell::{Cell, entrants, planned, self_sizing};
+pub(crate) use self::cell::{MOST_CELLS, fixed_k};
+pub(crate) use self::present::keeping_target;
 pub use self::present::{rate_chart, verdict_section};
 pub use self::rows::{CellRow, Observation, record};
 pub use self::trial::measure;
-pub use self::verdict::{Check, FAMILY_ALPHA, Outcome, RESOLUTION, Verdict, outcomes};
+pub use self::verdict::{Check, Outcome, Verdict, outcomes};

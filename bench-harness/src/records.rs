@@ -63,3 +63,17 @@ pub fn group_by<T, K: PartialEq>(
     }
     groups
 }
+
+/// The first item with the lowest value.
+pub(crate) fn least<T>(items: impl IntoIterator<Item = T>, value: impl Fn(&T) -> f64) -> Option<T> {
+    let items = items.into_iter();
+    items.min_by(|a, b| value(a).total_cmp(&value(b)))
+}
+
+/// The first item with the highest value.
+pub(crate) fn greatest<T>(
+    items: impl IntoIterator<Item = T>,
+    value: impl Fn(&T) -> f64,
+) -> Option<T> {
+    least(items, |item| -value(item))
+}

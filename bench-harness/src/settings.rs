@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::records::least;
+
 /// How much to measure.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -66,9 +68,9 @@ pub struct Settings {
     /// Whether every filter gets its own row, even in cells of thousands.
     pub every_filter: bool,
     /// The part of the timing matrix that `targets` measures.
-    pub slice: crate::timing::Slice,
+    pub(crate) slice: crate::timing::Slice,
     /// The exact stores that `stores` times.
-    pub stores: crate::experiments::stores::Choice,
+    pub(crate) stores: crate::experiments::stores::Choice,
 }
 
 impl Default for Settings {
@@ -99,11 +101,6 @@ impl Default for Settings {
 
 impl Settings {
     /// The values of one axis: those given, or else this preset's default.
-    ///
-    /// ```
-    /// # let settings = maybeset_bench::settings::Settings::default();
-    /// assert_eq!(settings.axis(&settings.k, &[4, 8], &[2, 4, 6, 8]), [4, 8]);
-    /// ```
     pub fn axis<T: Clone>(&self, given: &Option<Vec<T>>, quick: &[T], paper: &[T]) -> Vec<T> {
         given
             .as_deref()
@@ -121,11 +118,6 @@ impl Settings {
 
 /// The value of an axis that a sweep does not vary: the given one nearest to its usual one.
 pub fn nearest<T: Copy>(given: &Option<Vec<T>>, usual: T, size: impl Fn(T) -> f64) -> T {
-    let distance = |value: T| libm::log(size(value) / size(usual)).abs();
-    given
-        .iter()
-        .flatten()
-        .copied()
-        .min_by(|&a, &b| distance(a).total_cmp(&distance(b)))
-        .unwrap_or(usual)
+    let distance = |&value: &T| libm::log(size(value) / size(usual)).abs();
+    least(given.iter().flatten().copied(), distance).unwrap_or(usual)
 }

@@ -77,7 +77,7 @@ impl Estimate {
 
 /// Holm's procedure: tests with a p-value at or under the result are rejected, and the chance of
 /// rejecting any true hypothesis among them is at most `alpha`. Negative if none is rejected.
-pub fn holm_threshold(mut p_values: Vec<f64>, alpha: f64) -> f64 {
+pub(crate) fn holm_threshold(mut p_values: Vec<f64>, alpha: f64) -> f64 {
     p_values.sort_by(f64::total_cmp);
     let ranked = p_values.iter().zip((1..=p_values.len()).rev());
     ranked

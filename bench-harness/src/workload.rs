@@ -84,7 +84,7 @@ impl Workload {
     }
 
     /// The distinct keys of a key file, shuffled.
-    pub fn from_file(path: &Path, seed: u64) -> Result<Self> {
+    pub(crate) fn from_file(path: &Path, seed: u64) -> Result<Self> {
         let mut reader = Reader::open(path)?;
         let (mut batch, mut keys) = (Batch::default(), Vec::new());
         while reader.read(&mut batch)? {
@@ -94,7 +94,7 @@ impl Workload {
     }
 
     /// The distinct keys among these, in an order that depends only on the set and the seed.
-    pub fn from_keys(mut keys: Vec<Box<[u8]>>, seed: u64) -> Result<Self> {
+    fn from_keys(mut keys: Vec<Box<[u8]>>, seed: u64) -> Result<Self> {
         keys.sort_unstable();
         keys.dedup();
         ensure!(

@@ -5,6 +5,7 @@
 #endif
 
 #include <boost/bloom.hpp>
+#include <boost/version.hpp>
 #include <cstdint>
 #include <exception>
 #include <string_view>
@@ -94,6 +95,8 @@ using Blocked = boost::bloom::filter<std::uint64_t, 1, boost::bloom::fast_multib
 }  // namespace
 
 extern "C" {
+
+unsigned boost_bloom_version() { return BOOST_VERSION; }
 
 void* boost_bloom_new(bool blocked, std::size_t capacity, double fpr) try {
   if (blocked) return smallest<Blocked<8>, Blocked<16>>(capacity, fpr);

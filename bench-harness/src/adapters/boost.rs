@@ -1,7 +1,7 @@
 //! Boost.Bloom, through the shim in `boost.cpp`.
 #![allow(unsafe_code)]
 
-use std::ffi::c_void;
+use std::ffi::{c_uint, c_void};
 use std::ptr::NonNull;
 
 use anyhow::{Context, Result, ensure};
@@ -11,6 +11,7 @@ use crate::contender::{Call, Contender, Family, Instance, Keys, Origin, Spec};
 type Handle = NonNull<c_void>;
 
 unsafe extern "C" {
+    safe fn boost_bloom_version() -> c_uint;
     safe fn boost_bloom_new(blocked: bool, capacity: usize, fpr: f64) -> Option<Handle>;
     fn boost_bloom_free(filter: Handle);
     fn boost_bloom_clear(filter: Handle);
@@ -30,6 +31,15 @@ unsafe extern "C" {
         bulk: bool,
         answers: *mut bool,
     );
+}
+
+pub(crate) fn version() -> Option<String> {
+    let version = boost_bloom_version();
+    Some(format!(
+        "Boost {}.{}",
+        version / 100_000,
+        version / 100 % 1000
+    ))
 }
 
 pub(super) fn contenders() -> Vec<Contender> {

@@ -38,7 +38,7 @@ macro_rules! scalable {
 }
 
 /// maybeset's filters.
-pub fn ours() -> Vec<Contender> {
+pub(super) fn contenders() -> Vec<Contender> {
     let lanes = LANES.map(|(name, layout, lanes)| {
         let build =
             move |spec: &Spec| Ok(fixed!(BlockedFilter::builder().layout(layout), bits, spec));
@@ -75,7 +75,7 @@ fn on(isa: Isa) -> Vec<Contender> {
 }
 
 /// The scalable filter with these growth and tightening ratios.
-pub fn scalable_with(name: &str, growth: f64, tightening: f64) -> Contender {
+pub(crate) fn scalable_with(name: &str, growth: f64, tightening: f64) -> Contender {
     contender(name, Family::Scalable, move |spec| {
         Ok(scalable!(
             ScalableFilter::builder()

@@ -2,8 +2,7 @@
 
 use std::hint::black_box;
 
-use super::{Call, Candidate, Key, Keys};
-use crate::either_keys;
+use super::{Call, Candidate, Key, Keys, either_keys};
 
 /// A built filter as experiments see it. Every [`Candidate`] is one.
 pub trait Instance: Send {

@@ -58,7 +58,6 @@ pub enum Keys<'a> {
 }
 
 /// Evaluates one expression for whichever type of slice a [`Keys`] holds.
-#[macro_export]
 macro_rules! either_keys {
     ($keys:expr, $slice:ident => $body:expr) => {
         match $keys {
@@ -67,6 +66,8 @@ macro_rules! either_keys {
         }
     };
 }
+
+pub(crate) use either_keys;
 
 impl Keys<'_> {
     /// The number of keys.

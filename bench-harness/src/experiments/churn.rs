@@ -10,8 +10,7 @@ use maybeset::prelude::*;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::contender::Spec;
-use crate::either_keys;
+use crate::contender::{Spec, either_keys};
 use crate::experiment::{Experiment, Lab, PlannedCell};
 use crate::rates::{self, Cell, CellRow, Observation};
 use crate::records::{Recorder, Records};

@@ -1,6 +1,6 @@
 //! A test of the test: filters known to be broken must be flagged, and sound ones must not.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use indicatif::ProgressBar;
 
 use crate::constructions;
@@ -86,11 +86,7 @@ fn cells(lab: &Lab) -> Result<Vec<Cell>> {
         (cell.filters, cell.queries, cell.row.binding) = (filters, queries, false);
         Ok(cell)
     };
-    let blocked = lab
-        .contenders
-        .iter()
-        .find(|contender| contender.name == "blocked")
-        .context("no blocked filter")?;
+    let blocked = lab.contender("blocked")?;
     let (m, k, n) = (1 << 16, 7, 6_554);
     let mut misjudged = control(
         BROKEN,
@@ -138,10 +134,7 @@ fn figure(outcomes: &[Outcome]) -> Figure {
             .iter()
             .filter_map(|outcome| outcome.ratio_bar(label(outcome)))
             .collect(),
-        marks: vec![Mark {
-            at: 1.0,
-            label: "agreement".to_owned(),
-        }],
+        marks: vec![Mark::new(1.0, "agreement")],
     };
     Figure::new(
         "controls",

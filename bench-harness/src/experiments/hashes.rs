@@ -10,7 +10,7 @@ use crate::experiment::{Experiment, Lab, PlannedCell};
 use crate::figure::{Bars, Figure, Mark, Scale};
 use crate::format;
 use crate::rates::{self, Cell, Outcome, Verdict};
-use crate::records::{Recorder, Records, group_by};
+use crate::records::{Recorder, Records, greatest, group_by};
 use crate::section::{Section, Table};
 use crate::timing::{self, Entrant, Operation, Race, Row, TIME_A_KEY, Task};
 use crate::workload::{KeyKind, Workload};
@@ -164,7 +164,7 @@ fn rate_finding(outcomes: &[Outcome]) -> String {
         let wrong = cells
             .into_iter()
             .filter(|outcome| outcome.verdict() == Verdict::Disagrees);
-        match wrong.max_by(|a, b| ratio(a).total_cmp(&ratio(b))) {
+        match greatest(wrong, |outcome| ratio(outcome)) {
             None => clean.push(name.to_owned()),
             Some(worst) => flagged.push(format!(
                 "{name} (up to {} times the model, on {} keys in the {} filter)",
@@ -221,22 +221,18 @@ fn rate_figure(outcomes: &[Outcome]) -> Figure {
             ),
             axis: Scale::Log.axis("measured rate / model"),
             bars: cells.iter().filter_map(bar).collect(),
-            marks: vec![Mark {
-                at: 1.0,
-                label: String::new(),
-            }],
+            marks: vec![Mark::new(1.0, "")],
         }
     });
     let caption = "Rates are from queries, with 95% intervals. The table has each cell's verdict.";
-    Figure {
-        columns: 2,
-        ..Figure::new(
-            "hashes-rate",
-            "False-positive rate by hash",
-            caption,
-            panels,
-        )
-    }
+    Figure::new(
+        "hashes-rate",
+        "False-positive rate by hash",
+        caption,
+        panels,
+    )
+    .in_two_columns()
+    .on_one_scale()
 }
 
 fn speed_figure(times: &[Row]) -> Figure {
@@ -252,10 +248,9 @@ fn speed_figure(times: &[Row]) -> Figure {
             marks: Vec::new(),
         });
     let caption = "10 bits a key and k = 7, in cache; half of the lookups are for members. Medians, with quartiles.";
-    Figure {
-        columns: 2,
-        ..Figure::new("hashes-speed", "Time of one call by hash", caption, panels)
-    }
+    Figure::new("hashes-speed", "Time of one call by hash", caption, panels)
+        .in_two_columns()
+        .on_one_scale()
 }
 
 fn table(outcomes: &[Outcome]) -> Table {

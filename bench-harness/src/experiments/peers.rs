@@ -104,9 +104,8 @@ fn races(lab: &Lab) -> Vec<Race> {
 /// A rate cell for each filter that is timed. The rate engine repeats it for every seed itself.
 fn rate_cells(lab: &Lab, races: &[Race]) -> Result<Vec<Cell>> {
     let settings = &lab.settings;
-    let cell = |Entrant {
-                    contender, spec, ..
-                }: &Entrant| {
+    let cell = |entrant: &Entrant| {
+        let (contender, spec) = (&entrant.contender, &entrant.spec);
         let mut cell = Cell::new(
             lab,
             NAME,

@@ -8,11 +8,14 @@ use crate::experiment::{Experiment, Lab, PlannedCell};
 use crate::figure::{Chart, Figure, Mark, Point, Scale, Series, Stroke};
 use crate::format;
 use crate::rates::{self, Cell, MOST_CELLS, Outcome};
-use crate::records::{Recorder, Records, group_by};
+use crate::records::{Recorder, Records, greatest, group_by};
 use crate::section::{Section, Table};
+use crate::settings::nearest;
 
 const NAME: &str = "sizing";
 const MOST_PANELS: usize = 12;
+/// Filters of this many keys take a minute at each target, so the paper preset gives them only one.
+const LARGEST: u64 = 100_000_000;
 
 /// The `sizing` experiment.
 #[derive(Debug)]
@@ -52,14 +55,10 @@ impl Experiment for Sizing {
 
 fn cells(lab: &Lab) -> Result<Vec<Cell>> {
     let settings = &lab.settings;
-    let mut capacities = settings.axis(
-        &settings.n,
-        &[1, 10, 1_000, 100_000],
-        &[1, 10, 100, 1_000, 10_000, 100_000, 1_000_000],
-    );
-    if settings.n.is_none() {
-        capacities.retain(|&keys| keys <= lab.most_members());
-    }
+    let usual = [
+        1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, LARGEST,
+    ];
+    let capacities = settings.axis(&settings.n, &[1, 10, 1_000, 100_000], &usual);
     let targets = settings.axis(&settings.fpr, &[1e-6, 1e-3, 0.1], &[1e-6, 1e-4, 0.01, 0.1]);
     let total = capacities.len() * targets.len() * rates::self_sizing(lab).count();
     ensure!(
@@ -69,8 +68,12 @@ fn cells(lab: &Lab) -> Result<Vec<Cell>> {
 
     let mut cells = Vec::new();
     for &target in targets.iter().rev() {
+        let takes_part = |&&keys: &&u64| {
+            let is_usual = keys < LARGEST || target == nearest(&settings.fpr, 0.01, |rate| rate);
+            settings.n.is_some() || (is_usual && keys <= lab.most_members())
+        };
         for contender in rates::self_sizing(lab) {
-            for &keys in &capacities {
+            for &keys in capacities.iter().filter(takes_part) {
                 cells.push(Cell::new(
                     lab,
                     NAME,
@@ -92,10 +95,7 @@ fn finding(outcomes: &[Outcome]) -> Option<String> {
     let keys = || outcomes.iter().map(|outcome| outcome.cell.keys);
     Some(format!(
         "{} of {} cells keep the rate asked for, from n = {} to {} and from {} to {}, with {} false negatives.",
-        outcomes
-            .iter()
-            .filter(|outcome| !outcome.misses_target())
-            .count(),
+        rates::keeping_target(outcomes),
         outcomes.len(),
         format::count(keys().min()?),
         format::count(keys().max()?),
@@ -126,10 +126,7 @@ fn figures(outcomes: &[Outcome]) -> Vec<Figure> {
         {
             *point = point.over(target(cells[0]));
         }
-        chart.y_marks.push(Mark {
-            at: 1.0,
-            label: String::new(),
-        });
+        chart.y_marks.push(Mark::new(1.0, ""));
         rate_panels.push(chart);
 
         let space = group_by(cells, |outcome| &outcome.cell.contender)
@@ -160,10 +157,8 @@ fn figures(outcomes: &[Outcome]) -> Vec<Figure> {
         Figure::new(
             "sizing-space",
             "Space taken for the target",
-            "The memory that each filter reports, over its keys.",
-            space_panels,
-        ),
-    ]
+            "The memory that each filter reports, over its keys. Ours allocate whole lines of 64 bytes.",
+            space_panels, ).on_one_scale(), ]
 }
 
 fn table(outcomes: &[Outcome]) -> Table {
@@ -179,7 +174,7 @@ fn table(outcomes: &[Outcome]) -> Table {
     let mut table = Table::new("Each filter against its target", &columns);
     for (name, cells) in group_by(outcomes, |outcome| &outcome.cell.contender) {
         let share = |outcome: &Outcome| outcome.best_rate().value() / target(outcome);
-        let Some(&highest) = cells.iter().max_by(|a, b| share(a).total_cmp(&share(b))) else {
+        let Some(&highest) = greatest(&cells, |cell| share(cell)) else {
             continue;
         };
         let (low, high) = highest.best_rate().interval(0.05);
@@ -190,11 +185,7 @@ fn table(outcomes: &[Outcome]) -> Table {
         table.rows.push(vec![
             name.clone(),
             cells.len().to_string(),
-            cells
-                .iter()
-                .filter(|outcome| !outcome.misses_target())
-                .count()
-                .to_string(),
+            rates::keeping_target(cells.iter().copied()).to_string(),
             model.map_or("–".to_owned(), |share| format!("{share:.4}")),
             format!("{:.4}", share(highest)),
             format!(

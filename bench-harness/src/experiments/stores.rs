@@ -57,7 +57,7 @@ struct Size {
     store: String,
     n: u64,
     bytes: Option<u64>,
-    build_seconds: f64,
+    build_seconds: Option<f64>,
 }
 
 /// One set of names, and the stores that will hold it.
@@ -90,7 +90,7 @@ impl Experiment for Stores {
                 let bytes = cell.names.footprint(kind);
                 let bytes = bytes.saturating_add(cell.filter.size_in_bytes());
                 if matches!(kind, Kind::SqliteScan | Kind::SqliteIndex) {
-                    sqlite::check_room(&name, bytes)?;
+                    sqlite::check_room(&name, bytes, lab.settings.stores.sqlite_dir.as_deref())?;
                 }
                 planned.push(PlannedCell { name, bytes });
             }
@@ -157,12 +157,12 @@ fn cells(lab: &Lab) -> Result<Vec<Cell>> {
 
 fn measure(lab: &Lab, cell: &Cell, recorder: &mut Recorder, progress: &ProgressBar) -> Result<()> {
     let Cell { seed, names, .. } = cell;
-    let size = |store: &str, bytes, seconds| Size {
+    let size = |store: &str, bytes, seconds: Option<f64>| Size {
         seed: *seed,
         store: store.to_owned(),
         n: names.count,
         bytes,
-        build_seconds: format::rounded(seconds, 3),
+        build_seconds: seconds.map(|seconds| format::rounded(seconds, 3)),
     };
     let start = Instant::now();
     let mut filter = cell.filter.build()?;
@@ -170,7 +170,7 @@ fn measure(lab: &Lab, cell: &Cell, recorder: &mut Recorder, progress: &ProgressB
         filter.insert_many(slice);
         Ok(())
     })?;
-    let seconds = start.elapsed().as_secs_f64();
+    let seconds = Some(start.elapsed().as_secs_f64());
     recorder.row(SIZES, &size(FILTER, Some(filter.size_in_bytes()), seconds))?;
 
     let bench = Bench::new(&lab.settings, cell, &filter)?;
@@ -180,7 +180,8 @@ fn measure(lab: &Lab, cell: &Cell, recorder: &mut Recorder, progress: &ProgressB
     let mut previous = None;
     for &kind in &cell.kinds {
         let label = label(kind, names);
-        let store = Store::build(kind, names, previous.take(), progress);
+        let sqlite_dir = lab.settings.stores.sqlite_dir.as_deref();
+        let store = Store::build(kind, names, previous.take(), sqlite_dir, progress);
         let store = store.with_context(|| format!("cannot build {label}"))?;
         recorder.row(SIZES, &size(kind.name(), store.bytes, store.seconds))?;
         progress.set_message(format!("timing {label}"));

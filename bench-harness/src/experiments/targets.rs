@@ -121,18 +121,22 @@ fn times_whole_filters(lab: &Lab) -> bool {
         || (lab.settings.preset == Preset::Paper && *slice == Slice::default())
 }
 
+/// Those of our filters that `--variants` wants, as a user gets them by asking for a rate.
+fn ours(lab: &Lab) -> impl Iterator<Item = &Contender> {
+    lab.contenders.iter().filter(|contender| {
+        contender.origin == Origin::Ours
+            && lab.settings.wants(&contender.name)
+            && adapters::sizes_by_rate(contender)
+    })
+}
+
 fn races(lab: &Lab) -> Vec<Race> {
     let (settings, slice) = (&lab.settings, &lab.settings.slice);
     let (levels, rates): (&[_], &[_]) = match slice.matrix {
         true => (&Level::ALL, &[0.1, 0.01, 0.001, 1e-6]),
         false => (&[Level::L2, Level::Memory], &[0.01]),
     };
-    let ours = lab.contenders.iter().filter(|contender| {
-        contender.origin == Origin::Ours
-            && settings.wants(&contender.name)
-            && adapters::sizes_by_rate(contender)
-    });
-    let families = group_by(ours, |contender| contender.family);
+    let families = group_by(ours(lab), |contender| contender.family);
     let mut races = Vec::new();
     for &seed in &settings.seeds {
         for &level in slice.levels.as_deref().unwrap_or(levels) {
@@ -160,10 +164,11 @@ fn race(lab: &Lab, ours: &[&Contender], level: Level, fpr: f64, seed: u64) -> Op
     } else if slice.levels.is_none() && keys > most_members(&workloads[0]) {
         return None;
     }
-    // Growing the scalable peer to the size of main memory takes half of a quick run.
+    // Filling the peers of these two to the size of main memory would take half of a quick run.
+    let is_slow = matches!(ours[0].family, Family::Counting | Family::Scalable);
     let is_default_quick =
         lab.settings.preset == Preset::Quick && slice.levels.is_none() && !slice.matrix;
-    if is_default_quick && level == Level::Memory && ours[0].family == Family::Scalable {
+    if is_default_quick && level == Level::Memory && is_slow {
         return None;
     }
     let operations = slice.operations.as_deref().unwrap_or(&Operation::ALL);

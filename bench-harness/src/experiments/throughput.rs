@@ -182,7 +182,7 @@ impl Sweeps<'_> {
     fn across_m(&self) -> Vec<Race> {
         let settings = &self.lab.settings;
         let memory = Level::Memory.bytes(&self.lab.machine.caches) * 8;
-        let quick = [1 << 16, 1 << 19, 1 << 21, 1 << 24, 1 << 26, memory];
+        let quick = [1 << 16, 1 << 19, 1 << 21, 1 << 24, 1 << 26, memory / 2];
         let paper: Vec<u64> = (15..64)
             .map(|power| 1 << power)
             .take_while(|&bits| bits <= 2 * memory)

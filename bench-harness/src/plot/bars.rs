@@ -18,18 +18,15 @@ pub fn height(bars: &Bars) -> f64 {
     24.0 + HEAD + ROW_HEIGHT * bars.bars.len() as f64 + FOOT
 }
 
-pub fn draw(area: &Area<'_>, bars: &Bars, palette: &Palette) -> Result<()> {
+/// Draws the bars on an axis that covers `values`.
+pub fn draw(area: &Area<'_>, bars: &Bars, values: Vec<f64>, palette: &Palette) -> Result<()> {
     // A bar's length means nothing unless it starts at zero.
     let scale = if bars.axis.scale == Scale::Linear {
         Scale::FromZero
     } else {
         bars.axis.scale
     };
-    let ends = bars.bars.iter().flat_map(|bar| {
-        let (low, high) = bar.interval.unwrap_or((bar.value, bar.value));
-        [low, bar.value, high]
-    });
-    let x = Ruler::fit(scale, ends.chain(bars.marks.iter().map(|mark| mark.at)), 5);
+    let x = Ruler::fit(scale, values, 5);
     let y = Ruler::fit(Scale::Linear, [-0.2, bars.bars.len() as f64 - 0.8], 1);
     let widths = bars
         .bars

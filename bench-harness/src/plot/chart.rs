@@ -8,7 +8,7 @@ use plotters::style::text_anchor::HPos;
 use super::canvas::{self, Area, FAINT, GRID, INK, MARKER_RADIUS, Spot, Text, px};
 use super::palette::Palette;
 use super::ruler::Ruler;
-use crate::figure::{Axis, Chart, Mark, Series, Stroke};
+use crate::figure::{Chart, Mark, Point, Scale, Series, Stroke};
 use crate::records::group_by;
 
 pub const RATIO_HEIGHT: f64 = 120.0;
@@ -18,28 +18,20 @@ pub const FOOT: f64 = 46.0;
 pub const HEAD: f64 = 14.0;
 const LEFT: f64 = 68.0;
 
-pub fn draw(area: &Area<'_>, chart: &Chart, palette: &Palette) -> Result<()> {
+/// Draws the chart with a vertical axis that covers `values`.
+pub fn draw(area: &Area<'_>, chart: &Chart, values: Vec<f64>, palette: &Palette) -> Result<()> {
     let (width, height) = area.dim_in_pixel();
     let xs = chart
         .all_series()
         .flat_map(|series| &series.points)
         .map(|point| point.x);
-    let x = Ruler::fit(
-        chart.x.scale,
-        xs,
-        (width as i32
-            / px(if chart.x.scale == crate::figure::Scale::Bytes {
-                72.0
-            } else {
-                48.0
-            })) as usize,
-    );
-    let y = vertical_ruler(
-        &chart.y,
-        &chart.series,
-        chart.y_marks.iter().map(|mark| mark.at),
-        7,
-    );
+    let tick_room = if chart.x.scale == Scale::Bytes {
+        72.0
+    } else {
+        44.0
+    };
+    let x = Ruler::fit(chart.x.scale, xs, (width as i32 / px(tick_room)) as usize);
+    let y = Ruler::fit(chart.y.scale, values, 7);
 
     let ratio_room = chart.ratio.as_ref().map_or(0, |_| px(RATIO_HEIGHT + FOOT));
     let (upper, lower) = area.split_vertically(height as i32 - ratio_room);
@@ -59,7 +51,12 @@ pub fn draw(area: &Area<'_>, chart: &Chart, palette: &Palette) -> Result<()> {
     frame.series(&chart.series, palette, 0.0)?;
 
     if let Some((axis, series)) = &chart.ratio {
-        let y = vertical_ruler(axis, series, [0.99, 1.01], 6);
+        let points = series.iter().flat_map(|series| &series.points);
+        let y = Ruler::fit(
+            axis.scale,
+            points.flat_map(Point::span).chain([0.99, 1.01]),
+            6,
+        );
         let frame = Frame::draw(
             &lower,
             (x, Some(&chart.x.label)),
@@ -68,29 +65,10 @@ pub fn draw(area: &Area<'_>, chart: &Chart, palette: &Palette) -> Result<()> {
             8.0,
         )?;
         frame.x_marks(&chart.x_marks, false)?;
-        frame.y_mark(&Mark {
-            at: 1.0,
-            label: String::new(),
-        })?;
+        frame.y_mark(&Mark::new(1.0, ""))?;
         frame.series(series, palette, 3.0)?;
     }
     Ok(())
-}
-
-fn vertical_ruler(
-    axis: &Axis,
-    series: &[Series],
-    also: impl IntoIterator<Item = f64>,
-    most_ticks: usize,
-) -> Ruler {
-    let values = series
-        .iter()
-        .flat_map(|series| &series.points)
-        .flat_map(|point| {
-            let (low, high) = point.interval.unwrap_or((point.y, point.y));
-            [low, point.y, high]
-        });
-    Ruler::fit(axis.scale, values.chain(also), most_ticks)
 }
 
 /// A pair of drawn axes, and the room between them.

@@ -8,10 +8,10 @@ use plotters::style::text_anchor::HPos;
 use super::canvas::{self, Area, Text, px};
 use super::chart::FOOT;
 use super::ruler::Ruler;
-use crate::figure::{HeatCell, HeatMap, Panel, Scale, Stroke};
+use crate::figure::{HeatCell, HeatMap, Scale, Stroke};
 use crate::format;
 
-pub const OUTLINE: RGBColor = RGBColor(0xe4, 0x1a, 0x1c);
+const OUTLINE: RGBColor = RGBColor(0xe4, 0x1a, 0x1c);
 const LEFT: f64 = 56.0;
 const COLOUR_BAR_ROOM: f64 = 88.0;
 const COLOUR_STEPS: i32 = 32;
@@ -27,13 +27,9 @@ fn distinct(map: &HeatMap, coordinate: fn(&HeatCell) -> f64) -> Vec<f64> {
     values
 }
 
-/// Draws `map` on the colour scale of all the maps among `panels`.
-pub fn draw(area: &Area<'_>, map: &HeatMap, panels: &[&Panel]) -> Result<()> {
-    let all_cells = panels.iter().flat_map(|panel| match panel {
-        Panel::Heat(map) => &map.cells[..],
-        _ => &[],
-    });
-    let scale = Ruler::fit(Scale::Log, all_cells.map(|cell| cell.value), 7);
+/// Draws `map` on a colour scale that covers `values`.
+pub fn draw(area: &Area<'_>, map: &HeatMap, values: Vec<f64>) -> Result<()> {
+    let scale = Ruler::fit(Scale::Log, values, 7);
     let (columns, rows) = (distinct(map, |cell| cell.x), distinct(map, |cell| cell.y));
     let (width, height) = area.dim_in_pixel();
     let (left, right) = (px(LEFT), width as i32 - px(COLOUR_BAR_ROOM));
@@ -61,11 +57,9 @@ pub fn draw(area: &Area<'_>, map: &HeatMap, panels: &[&Panel]) -> Result<()> {
     }
 
     let ticks = Text::new(11.5);
-    for (column, &x) in columns.iter().enumerate().step_by(
-        columns
-            .len()
-            .div_ceil(((right - left) / px(20.0)).max(1) as usize),
-    ) {
+    let most_labels = ((right - left) / px(20.0)).max(1) as usize;
+    let stride = columns.len().div_ceil(most_labels);
+    for (column, &x) in columns.iter().enumerate().step_by(stride) {
         ticks.draw(
             area,
             &format::short(x),

@@ -60,9 +60,11 @@ impl<'a> Legend<'a> {
         }));
         let subjects = group_by(all_series, |series| &*series.subject)
             .into_iter()
-            .map(|(text, series)| Entry {
-                sample: Sample::Stroke(palette.look(text), series[0].stroke),
-                text,
+            .map(|(text, series)| {
+                // A dashed line has a meaning of its own, so a subject shows its solid one.
+                let solid = series.iter().find(|series| series.stroke == Stroke::Joined);
+                let sample = Sample::Stroke(palette.look(text), solid.unwrap_or(&series[0]).stroke);
+                Entry { sample, text }
             });
 
         let mut legend = Self {

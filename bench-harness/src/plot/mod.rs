@@ -51,12 +51,19 @@ pub fn draw(figure: &Figure, palette: &Palette) -> Result<Option<String>> {
                 .bold()
                 .draw(&title, &figure.title, (px(width / 2.0), px(19.0)))?;
             for (panel, area) in panels.iter().zip(grid.split_evenly((rows, columns))) {
+                let values = if figure.is_on_one_scale {
+                    panels.iter().flat_map(|panel| panel.values()).collect()
+                } else {
+                    panel.values()
+                };
                 match panel {
                     Panel::Chart(chart) => {
-                        chart::draw(&titled(&area, &chart.title)?, chart, palette)?
+                        chart::draw(&titled(&area, &chart.title)?, chart, values, palette)?
                     }
-                    Panel::Bars(bars) => bars::draw(&titled(&area, &bars.title)?, bars, palette)?,
-                    Panel::Heat(map) => heat::draw(&titled(&area, &map.title)?, map, &panels)?,
+                    Panel::Bars(bars) => {
+                        bars::draw(&titled(&area, &bars.title)?, bars, values, palette)?
+                    }
+                    Panel::Heat(map) => heat::draw(&titled(&area, &map.title)?, map, values)?,
                 }
             }
             legend.draw(&footer)

@@ -149,7 +149,7 @@ impl Ruler {
             Scale::Log if low < 1e-3 || high > 2e4 => {
                 let exponent = (value.log10() + 1e-9).floor();
                 match &*format::short(value / 10_f64.powf(exponent)) {
-                    "1" if exponent == 0.0 => "1".to_owned(),
+                    "1" if exponent == 0.0 || exponent == 1.0 => format::short(value),
                     "1" => power(10, exponent),
                     times => format!("{times}×{}", power(10, exponent)),
                 }

@@ -109,8 +109,8 @@ impl Cell {
         let most = lab
             .settings
             .queries
-            .unwrap_or(lab.settings.preset.pick(12_000_000, 150_000_000));
-        cell.budget(lab.settings.preset.pick(38_416.0, 153_664.0), most);
+            .unwrap_or(lab.settings.preset.pick(6_000_000, 150_000_000));
+        cell.budget(lab.settings.preset.pick(17_074.0, 153_664.0), most);
         Ok(cell)
     }
 
@@ -161,12 +161,12 @@ impl Cell {
 }
 
 /// Small filters differ widely from one another and get up to 10,000 tries. Most get 30. Those of
-/// many millions of keys hardly differ, and get as few as 3.
+/// many millions of keys hardly differ, and get as few as 4.
 fn usual_filters(keys: u64, bytes: u64) -> u64 {
     let work = keys.max(bytes / 64).max(1);
     match bytes {
         0..128 => 10_000,
-        _ if work > 2_000_000 => (60_000_000 / work).max(3),
+        _ if work > 2_000_000 => (60_000_000 / work).max(4),
         _ => (1_000_000 / work).clamp(30, 10_000),
     }
 }

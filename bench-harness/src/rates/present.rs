@@ -3,8 +3,8 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::verdict::point;
-use super::{Check, Outcome, RESOLUTION, Verdict};
+use super::verdict::{RESOLUTION, point};
+use super::{Check, Outcome, Verdict};
 use crate::figure::{Axis, Bar, Chart, Point, Scale, Series, Stroke};
 use crate::format::{self, rounded};
 use crate::records::{Recorder, group_by};
@@ -127,6 +127,12 @@ fn with_verdict<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>, verdict: Ve
         .count()
 }
 
+/// How many of the cells keep the rate asked for.
+pub(crate) fn keeping_target<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>) -> usize {
+    let outcomes = outcomes.into_iter();
+    outcomes.filter(|outcome| !outcome.misses_target()).count()
+}
+
 fn tally(outcomes: &[Outcome]) -> String {
     let [agree, disagree, inconclusive, no_model] = [
         Verdict::Agrees,
@@ -223,7 +229,7 @@ impl Outcome {
 
     /// The rate with its 95% interval: from the queries if they were enough, or else from the
     /// bits. The stroke tells which.
-    pub fn drawn(&self, x: f64) -> (Stroke, Point) {
+    fn drawn(&self, x: f64) -> (Stroke, Point) {
         let suspect = self.query_check.is_some_and(|check| check.rejected);
         match self.bits_rate {
             Some(bits)
@@ -302,7 +308,7 @@ pub fn rate_chart(
         }
     }
     let has_ratios = ratios.iter().any(|series| !series.points.is_empty());
-    let ratio = has_ratios.then(|| (Scale::Linear.axis("measured / model"), ratios));
+    let ratio = has_ratios.then(|| (Scale::Linear.axis("ratio to model"), ratios));
     Chart {
         ratio,
         ..Chart::new(title, x_axis, Scale::Log.axis("false-positive rate"), rates)

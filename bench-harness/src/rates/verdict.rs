@@ -11,9 +11,9 @@ use crate::records::Records;
 use crate::stats::{Count, Estimate, Mean, Moments, holm_threshold};
 
 /// The chance that an experiment flags any cell at all when every filter in it is sound.
-pub const FAMILY_ALPHA: f64 = 0.001;
+const FAMILY_ALPHA: f64 = 0.001;
 /// A check is conclusive if it would have found a deviation of this share.
-pub const RESOLUTION: f64 = 0.1;
+pub(super) const RESOLUTION: f64 = 0.1;
 /// Below this rate the mean rests on filters too rare to be sampled, so a low result is no evidence.
 const LOWEST_TESTED_RATE: f64 = 1e-9;
 
@@ -75,7 +75,7 @@ impl Check {
         }
     }
 
-    /// Whether it had the power to find a deviation of [`RESOLUTION`].
+    /// Whether it had the power to find a deviation of 10%.
     pub fn is_conclusive(&self) -> bool {
         self.detectable <= RESOLUTION
     }

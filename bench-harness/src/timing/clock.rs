@@ -5,6 +5,8 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+use crate::records::group_by;
+
 /// What timing nothing at all shows, in nanoseconds. It is 2% of the fastest slice.
 static OVERHEAD: LazyLock<f64> = LazyLock::new(|| {
     let readings = (0..1001).map(|_| Instant::now().elapsed().as_nanos() as f64);
@@ -59,11 +61,22 @@ impl Spread {
             [0.25, 0.5, 0.75].map(|at| crate::format::rounded(samples.quantile(at), 4));
         Self { low, median, high }
     }
+}
 
-    /// The median of each quartile, over the same timing under several seeds.
-    pub fn pooled(quartiles: impl Iterator<Item = [f64; 3]> + Clone) -> Self {
-        let [low, median, high] = [0, 1, 2]
-            .map(|which| Self::of(quartiles.clone().map(|each| each[which]).collect()).median);
-        Self { low, median, high }
-    }
+/// Merges the rows that are the same `timing` under several seeds, by the median of each quartile.
+pub(crate) fn over_seeds<'a, T: Clone, K: PartialEq>(
+    rows: &'a [T],
+    timing: impl Fn(&'a T) -> K,
+    quartiles: fn(&mut T) -> [&mut f64; 3],
+) -> Vec<T> {
+    let merge = |(_, seeds): (K, Vec<&T>)| {
+        let mut merged = seeds[0].clone();
+        for (which, ns) in quartiles(&mut merged).into_iter().enumerate() {
+            let each = seeds.iter().map(|&row| *quartiles(&mut row.clone())[which]);
+            *ns = Spread::of(each.collect()).median;
+        }
+        merged
+    };
+    let groups = group_by(rows, |&row| timing(row));
+    groups.into_iter().map(merge).collect()
 }

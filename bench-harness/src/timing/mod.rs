@@ -12,31 +12,34 @@ mod slice;
 
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use clock::nanoseconds;
-pub use clock::{Spread, interleave};
+pub(crate) use clock::{Spread, interleave, nanoseconds, over_seeds};
 pub use effort::Effort;
 pub use row::{Row, pooled};
-pub use slice::{Level, Slice};
+pub(crate) use slice::{Level, Slice};
 
 use crate::contender::{Call, Contender, Family, Origin, Spec};
 use crate::experiment::{Lab, PlannedCell};
 use crate::records::Recorder;
-use crate::workload::Workload;
+use crate::workload::{Workload, below, split_mix};
 use runner::Runner;
 
 /// The label of an axis of timings.
 pub const TIME_A_KEY: &str = "time a key (ns)";
 
 /// A scalable filter is timed after growing to this many times its first capacity.
-pub const GROWTH: u64 = 1000;
+const GROWTH: u64 = 1000;
 
 /// With fewer non-members than this, a CPU could learn the branches that each one takes.
 pub const FEWEST_NON_MEMBERS: u64 = 10_000;
+
+/// Non-members are drawn from this many keys, which is far more than any cache or branch predictor
+/// remembers, and few enough that names can still be short.
+const NON_MEMBER_POOL: u64 = 1 << 23;
 
 /// What is done with each key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -145,6 +148,27 @@ pub fn most_members(workload: &Workload) -> u64 {
         .max(FEWEST_NON_MEMBERS)
 }
 
+/// The numbers of `count` queries: members at random with probability `hit_ratio`, and otherwise
+/// keys from the rest of those `available`.
+pub(crate) fn queries(
+    members: u64,
+    available: u64,
+    hit_ratio: f64,
+    seed: u64,
+    count: usize,
+) -> Vec<u64> {
+    let others = (available - members).min(NON_MEMBER_POOL);
+    let hits_below = (hit_ratio * 2_f64.powi(32)) as u64;
+    let number = |index| {
+        let random = split_mix(seed, index);
+        let is_hit = (random & 0xffff_ffff) < hits_below;
+        let (first, count) =
+            std::hint::select_unpredictable(is_hit, (0, members), (members, others));
+        first + below(random, count)
+    };
+    (0..count as u64).map(number).collect()
+}
+
 /// Filters that are timed against each other.
 #[derive(Clone, Debug)]
 pub struct Race {
@@ -165,15 +189,12 @@ impl Race {
     pub fn plan(&self) -> Result<PlannedCell> {
         let name = format!("{} at {}", self.sweep, self.cell);
         let mut bytes = 0_u64;
-        for Entrant {
-            contender, spec, ..
-        } in &self.entrants
-        {
+        for entrant in &self.entrants {
             for workload in &self.workloads {
-                let enough = workload.require(spec.capacity, FEWEST_NON_MEMBERS);
-                enough.map_err(|error| error.context(format!("cannot time {name}")))?;
+                let enough = workload.require(entrant.spec.capacity, FEWEST_NON_MEMBERS);
+                enough.with_context(|| format!("cannot time {name}"))?;
             }
-            bytes = bytes.saturating_add(contender.estimated_bytes(spec));
+            bytes = bytes.saturating_add(entrant.contender.estimated_bytes(&entrant.spec));
         }
         Ok(PlannedCell { name, bytes })
     }
@@ -221,10 +242,8 @@ impl Race {
 pub fn plan(races: &[Race], lab: &Lab) -> Result<Vec<PlannedCell>> {
     let cells = races.iter().map(Race::plan).collect::<Result<Vec<_>>>()?;
     cells.iter().try_for_each(|cell| lab.check_fits(cell))?;
-    for Entrant {
-        contender, spec, ..
-    } in races.iter().flat_map(|race| &race.entrants)
-    {
+    for entrant in races.iter().flat_map(|race| &race.entrants) {
+        let (contender, spec) = (&entrant.contender, &entrant.spec);
         // Ours touch no memory when they are built. Peers may, so large ones are taken on trust.
         if contender.origin == Origin::Ours
             || contender.estimated_bytes(spec) <= lab.machine.caches.l2

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Operation, Spread};
+use super::{Operation, over_seeds};
 use crate::contender::{Call, Family, Origin};
 use crate::figure::{Bar, Point};
-use crate::records::group_by;
+use crate::records::least;
 
 /// One task on one filter. The fields are the CSV columns.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -88,22 +88,15 @@ impl Row {
 
     /// The fastest of some rows.
     pub fn fastest<'a>(rows: impl IntoIterator<Item = &'a Self>) -> Option<&'a Self> {
-        rows.into_iter().min_by(|a, b| a.ns.total_cmp(&b.ns))
+        least(rows, |row| row.ns)
     }
 }
 
 /// Merges the rows that differ only in their seed, by the median of each quartile.
 pub fn pooled(rows: &[Row]) -> Vec<Row> {
-    let groups = group_by(rows, |&row| (row.call, row.work(), &row.contender));
-    let merge = |group: Vec<&Row>| {
-        let Spread { low, median, high } =
-            Spread::pooled(group.iter().map(|row| [row.ns_low, row.ns, row.ns_high]));
-        Row {
-            ns: median,
-            ns_low: low,
-            ns_high: high,
-            ..group[0].clone()
-        }
-    };
-    groups.into_iter().map(|(_, group)| merge(group)).collect()
+    over_seeds(
+        rows,
+        |row| (row.call, row.work(), &row.contender),
+        |row| [&mut row.ns_low, &mut row.ns, &mut row.ns_high],
+    )
 }

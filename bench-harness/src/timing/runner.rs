@@ -7,17 +7,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::clock::turns;
-use super::{Effort, Entrant, Operation, Race, Row, Spread, Task, before_growth};
+use super::{Effort, Entrant, Operation, Race, Row, Spread, Task, before_growth, queries};
 use crate::contender::{Call, Family, Instance, Origin};
-use crate::workload::{SLICE, below, split_mix};
+use crate::workload::{SLICE, split_mix};
 
 /// Up to this many keys, each pass of inserts fills the filter from empty. A larger filter is
 /// filled once, and its passes are spread evenly along the way.
 const REFILL_UP_TO: u64 = 1 << 19;
-
-/// Non-members are drawn from this many keys, which is far more than any cache or branch predictor
-/// remembers, and few enough that names can still be short.
-const NON_MEMBER_POOL: u64 = 1 << 23;
 
 #[derive(Clone, Default)]
 struct Tally {
@@ -187,18 +183,8 @@ impl<'a> Runner<'a> {
 
     /// The numbers of a slice of queries, with members shuffled in at random.
     fn draw(&mut self, workload: usize, hit_ratio: f64) -> Vec<u64> {
-        let members = self.members[workload];
-        let others = (self.race.workloads[workload].available() - members).min(NON_MEMBER_POOL);
-        let hits_below = (hit_ratio * 2_f64.powi(32)) as u64;
-        let seed = self.fresh_seed();
-        let number = |index| {
-            let random = split_mix(seed, index);
-            let is_hit = (random & 0xffff_ffff) < hits_below;
-            let (first, count) =
-                std::hint::select_unpredictable(is_hit, (0, members), (members, others));
-            first + below(random, count)
-        };
-        (0..SLICE as u64).map(number).collect()
+        let (available, seed) = (self.race.workloads[workload].available(), self.fresh_seed());
+        queries(self.members[workload], available, hit_ratio, seed, SLICE)
     }
 
     pub fn rows(&self) -> Vec<Row> {

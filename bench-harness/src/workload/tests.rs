@@ -3,8 +3,7 @@ use std::collections::HashSet;
 use clap::ValueEnum;
 
 use super::*;
-use crate::contender::Key;
-use crate::either_keys;
+use crate::contender::{Key, either_keys};
 
 fn collect(workload: &Workload, numbers: Range<u64>) -> Vec<Vec<u8>> {
     let mut all = Vec::new();

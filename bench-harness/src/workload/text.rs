@@ -1,7 +1,5 @@
 //! Generated text keys. Each spells out its own number, which is why no two are equal.
 
-use std::io::Write;
-
 use super::{below, split_mix};
 
 /// Ten letters of six bits hold a key's number.
@@ -37,9 +35,15 @@ pub(super) fn push_url(bytes: &mut Vec<u8>, salt: u64, number: u64) {
     bytes.extend(spell(permute(salt, number, NUMBER_LETTERS)));
 }
 
-pub(super) fn push_prefixed(bytes: &mut Vec<u8>, number: u64) {
-    write!(bytes, "tenant/europe-west/customers/account-{number:012}")
-        .expect("a Vec takes any write");
+/// Appends the number in at least twelve digits. `write!` would take longer than most filters do.
+pub(super) fn push_prefixed(bytes: &mut Vec<u8>, mut number: u64) {
+    bytes.extend_from_slice(b"tenant/europe-west/customers/account-");
+    let start = bytes.len();
+    bytes.resize(start + (number.max(1).ilog10() as usize + 1).max(12), 0);
+    for digit in bytes[start..].iter_mut().rev() {
+        *digit = b'0' + (number % 10) as u8;
+        number /= 10;
+    }
 }
 
 fn spell(value: u64) -> [u8; NUMBER_LETTERS] {

@@ -157,7 +157,7 @@ struct Guest {
 
 impl Experiment for Guest {
     fn name(&self) -> &'static str {
-        "guest"
+        if self.stops { "stops" } else { "guest" }
     }
 
     fn about(&self) -> &'static str {
@@ -172,7 +172,7 @@ impl Experiment for Guest {
     }
 
     fn measure(&self, _: &Lab, recorder: &mut Recorder, _: &ProgressBar) -> Result<()> {
-        recorder.row("guest", &[1])?;
+        recorder.row(self.name(), &[1])?;
         if self.stops {
             bail!("interrupted")
         } else {
@@ -191,13 +191,16 @@ impl Experiment for Guest {
 #[test]
 fn an_interrupted_run_keeps_what_it_finished_and_says_what_it_lacks() {
     let out = tempdir().unwrap();
-    let harness = Harness::new().experiment(Guest { stops: true });
-    run(&harness, &format!("sizing guest {SMALL}"), out.path()).unwrap_err();
+    let harness = Harness::new()
+        .experiment(Guest { stops: true })
+        .experiment(Guest { stops: false });
+    run(&harness, &format!("sizing stops guest {SMALL}"), out.path()).unwrap_err();
     let kept = files(out.path());
-    assert!(kept.contains_key("sizing-rate.svg") && !kept.contains_key("guest.csv"));
-    assert!(String::from_utf8_lossy(&kept["index.html"]).contains("It lacks: guest."));
+    assert!(kept.contains_key("sizing-rate.svg") && kept.contains_key("guest.csv"));
+    assert!(!kept.contains_key("stops.csv"));
+    assert!(String::from_utf8_lossy(&kept["index.html"]).contains("It lacks: stops."));
 
-    run(&harness, "guest", out.path()).unwrap_err();
+    run(&harness, "stops", out.path()).unwrap_err();
     assert!(
         files(out.path()) == kept,
         "a run with no result replaced the last one"

@@ -2,8 +2,9 @@
 
 mod calibration;
 mod command;
-mod timings;
+mod outsiders;
 mod stores;
+mod timings;
 mod verdicts;
 
 use std::path::Path;

@@ -3,6 +3,9 @@
 use std::fs;
 
 use maybeset_bench::Harness;
+use maybeset_bench::contender::{Call, Contender, Spec};
+use maybeset_bench::timing::{Effort, Entrant, Operation, Race, Task};
+use maybeset_bench::workload::{KeyKind, Workload};
 
 use crate::run;
 
@@ -53,6 +56,41 @@ fn peers_names_the_library_that_misses_its_rate_and_still_passes() {
         finding.contains("growable-bloom-filter") && !finding.contains("scalable"),
         "{finding}"
     );
+}
+
+/// A race checks every answer itself, so it is enough to run one and see the rates.
+#[test]
+fn every_adapter_answers_rightly_through_every_call() {
+    let calls = [&Call::NAMED[..], &[Call::BatchesOf(7)]].concat();
+    let entrant = |contender: &Contender| Entrant {
+        tasks: Task::grid(contender, &Operation::ALL, &calls, &[0, 1]),
+        contender: contender.clone(),
+        spec: Spec::rate(2_000, 0.01, 1),
+    };
+    let race = Race {
+        sweep: String::new(),
+        cell: String::new(),
+        seed: 1,
+        workloads: [KeyKind::Random, KeyKind::Urls]
+            .map(|kind| Workload::new(kind, 1))
+            .to_vec(),
+        entrants: Harness::new().contenders().iter().map(entrant).collect(),
+    };
+    for row in race.run(Effort::least(1), 0).unwrap() {
+        // Loose, since some peers miss their target several times over.
+        let is_sane = row.false_positives * 4 <= row.non_members && row.bytes > 0;
+        assert!(is_sane, "{row:?}");
+    }
+}
+
+#[test]
+fn threads_and_throughput_draw_every_plot() {
+    let out = tempfile::tempdir().unwrap();
+    let line = "throughput threads --variants blocked --k 4 --m 2^14 --n 5000 --threads 2";
+    let outcome = run(&Harness::new(), line, out.path()).unwrap();
+    let figures = outcome.sections.iter().flat_map(|section| &section.figures);
+    let drawn = figures.filter(|figure| out.path().join(format!("{}.svg", figure.name)).exists());
+    assert_eq!(drawn.count(), 5);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::{GRID, LOAD, NAME, SIZE, SIZE_AT_FIXED_K};
 use crate::figure::{Figure, HeatCell, HeatMap, Mark, Scale};
 use crate::format;
 use crate::rates::{self, Outcome, rate_chart};
-use crate::records::group_by;
+use crate::records::{greatest, group_by, least};
 use crate::section::{Section, Table};
 
 const MOST_PANELS: usize = 4;
@@ -58,11 +58,7 @@ fn k(outcome: &Outcome) -> f64 {
 }
 
 fn lowest<'a>(outcomes: &[&'a Outcome]) -> &'a Outcome {
-    let rate = |outcome: &Outcome| outcome.best_rate().value();
-    outcomes
-        .iter()
-        .min_by(|a, b| rate(a).total_cmp(&rate(b)))
-        .expect("a group has members")
+    least(outcomes, |outcome| outcome.best_rate().value()).expect("a group has members")
 }
 
 /// The cells of each contender at each number of bits a key.
@@ -131,6 +127,7 @@ fn heat_maps(grid: &[&Outcome]) -> Figure {
         caption,
         maps,
     )
+    .on_one_scale()
 }
 
 fn by_bits_per_key(grid: &[&Outcome]) -> Figure {
@@ -138,8 +135,14 @@ fn by_bits_per_key(grid: &[&Outcome]) -> Figure {
     let has_range = best
         .iter()
         .any(|outcome| setting(outcome) != setting(best[0]));
-    let chart =
-        has_range.then(|| rate_chart("", Scale::Linear.axis("space (bits a key)"), &best, setting));
+    let chart = has_range.then(|| {
+        rate_chart(
+            "",
+            Scale::Linear.axis("bits or counters a key, m / n"),
+            &best,
+            setting,
+        )
+    });
     let caption = "Each point is the best of the k measured. A blocked filter falls behind as the rate drops, \
         because its fullest lines come to dominate.";
     Figure::new(
@@ -241,11 +244,7 @@ fn best_k_finding(grid: &[&Outcome]) -> Option<String> {
         let best = k(lowest(curve));
         k(curve[0]) < best && best < k(curve[curve.len() - 1])
     });
-    let curve = turning.min_by(|a, b| {
-        (setting(a[0]) - 10.0)
-            .abs()
-            .total_cmp(&(setting(b[0]) - 10.0).abs())
-    })?;
+    let curve = least(turning, |curve| (setting(curve[0]) - 10.0).abs())?;
     let at = |outcome: &Outcome| {
         format!(
             "{} at k = {}",
@@ -271,7 +270,7 @@ fn textbook_finding(outcomes: &[Outcome]) -> Option<String> {
             outcome,
         ))
     });
-    let (gap, outcome) = gaps.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let (gap, outcome) = greatest(gaps, |&(gap, _)| gap)?;
     Some(format!(
         "The textbook formula is furthest below the truth for {}: the measured rate is {gap:.3} times the formula and {:.3} times the exact model.",
         outcome.cell, outcome.model_check?.ratio,

@@ -6,7 +6,7 @@ use super::{NAME, TimeRow};
 use crate::figure::{Chart, Figure, Mark, Point, Scale, Series, Stroke};
 use crate::format;
 use crate::rates::{self, Outcome};
-use crate::records::group_by;
+use crate::records::{greatest, group_by, least};
 use crate::section::{Section, Table};
 use crate::stats::Moments;
 
@@ -26,26 +26,13 @@ pub fn section(outcomes: &[Outcome], times: &[TimeRow]) -> Result<Section> {
     let courses: Vec<Course<'_>> = group_by(outcomes, |outcome| &*outcome.cell.contender)
         .into_iter()
         .filter_map(|(name, cells)| {
-            let highest = cells
-                .iter()
-                .max_by(|a, b| a.best_rate().value().total_cmp(&b.best_rate().value()))?;
-            let slowest_ns = times
-                .iter()
-                .filter(|row| row.contender == name)
-                .map(|row| row.slowest_ns)
-                .max();
+            let own = || times.iter().filter(|row| row.contender == name);
             Some(Course {
                 name,
-                highest,
+                highest: greatest(&cells, |cell| cell.best_rate().value())?,
                 last: cells.last()?,
-                slowest_ns: slowest_ns.unwrap_or(0),
-                mean_bits_per_key: Moments::of(
-                    times
-                        .iter()
-                        .filter(|row| row.contender == name)
-                        .map(bits_per_key),
-                )
-                .mean(),
+                slowest_ns: own().map(|row| row.slowest_ns).max().unwrap_or(0),
+                mean_bits_per_key: Moments::of(own().map(bits_per_key)).mean(),
             })
         })
         .collect();
@@ -68,17 +55,9 @@ fn bits_per_key(row: &TimeRow) -> f64 {
 }
 
 fn findings(outcomes: &[Outcome], courses: &[Course<'_>]) -> Option<[String; 2]> {
-    let by = |value: fn(&Course<'_>) -> f64| {
-        move |a: &&Course<'_>, b: &&Course<'_>| value(a).total_cmp(&value(b))
-    };
-    let highest = courses
-        .iter()
-        .max_by(by(|course| course.highest.best_rate().value()))?;
-    let by_space = by(|course| course.mean_bits_per_key);
-    let (leanest, largest) = (
-        courses.iter().min_by(by_space)?,
-        courses.iter().max_by(by_space)?,
-    );
+    let highest = greatest(courses, |course| course.highest.best_rate().value())?;
+    let leanest = least(courses, |course| course.mean_bits_per_key)?;
+    let largest = greatest(courses, |course| course.mean_bits_per_key)?;
     let slowest = courses.iter().max_by_key(|course| course.slowest_ns)?;
     let end = &highest.last.cell;
     Some([
@@ -86,10 +65,7 @@ fn findings(outcomes: &[Outcome], courses: &[Course<'_>]) -> Option<[String; 2]>
             "From {} to {} keys, {} of {} cells keep the {} asked for; the highest rate is {} ({}).",
             format::count(end.capacity),
             format::count(end.keys),
-            outcomes
-                .iter()
-                .filter(|outcome| !outcome.misses_target())
-                .count(),
+            rates::keeping_target(outcomes),
             outcomes.len(),
             format::rate(end.target?),
             format::rate(highest.highest.best_rate().value()),
@@ -114,6 +90,7 @@ fn rate_figure(outcomes: &[Outcome]) -> Figure {
     });
     let target = outcomes.first().and_then(|outcome| outcome.cell.target);
     chart.y_marks.extend(target.map(Mark::target));
+    chart.join_markers();
     let caption = "The rate climbs towards the target as stages are added. A tightening ratio near 1 leaves more of the target \
         for later stages, and so starts at a lower rate and needs less space in the end.";
     Figure::new(

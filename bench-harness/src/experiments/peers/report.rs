@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use crate::contender::Family;
-use crate::figure::{Axis, Bars, Chart, Figure, Mark, Point, Scale, Series};
+use crate::figure::{Axis, Bars, Chart, Figure, Mark, Point, Scale, Series, Stroke};
 use crate::format;
 use crate::rates::{self, Outcome};
-use crate::records::group_by;
+use crate::records::{group_by, least};
 use crate::section::{Section, Table};
 use crate::timing::{Operation, Row, TIME_A_KEY};
 
@@ -43,10 +43,7 @@ impl<'a> Cell<'a> {
 
     /// The rate over `unit`, with its 95% interval; nothing if no false positive was seen.
     fn rate_point(&self, x: f64, unit: f64) -> Option<Point> {
-        let Point { y, interval, .. } = self.outcome.point(x);
-        interval
-            .filter(|_| y > 0.0)
-            .map(|(low, high)| Point::new(x, y / unit).within(low / unit, high / unit))
+        Some(self.outcome.point(x).over(unit)).filter(|point| point.y > 0.0)
     }
 
     fn rate_text(&self) -> String {
@@ -83,11 +80,8 @@ pub(super) fn section(outcomes: &[Outcome], timings: &[Row]) -> Result<Section> 
         } else {
             String::new()
         };
-        let distance = |target: &f64| (target / 0.01).ln().abs();
-        let usual = cells
-            .iter()
-            .map(|cell| cell.target)
-            .min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let targets = cells.iter().map(|cell| cell.target);
+        let usual = least(targets, |target| (target / 0.01).ln().abs());
         let at_usual: Vec<_> = cells
             .iter()
             .copied()
@@ -96,7 +90,10 @@ pub(super) fn section(outcomes: &[Outcome], timings: &[Row]) -> Result<Section> 
         let keys = format!("{} keys", format::count(*n));
         let setting = format!("{keys}, target {}", format::rate(usual.unwrap_or_default()));
         section.findings.extend(leaders(&at_usual, &setting));
-        section.figures.extend(by_family(cells, &suffix, &keys));
+        section
+            .figures
+            .extend(by_family(cells, &suffix, &keys).map(Figure::on_one_scale));
+        section.figures.push(frontier(&at_usual, &suffix, &setting));
         section
             .figures
             .push(at_one_rate(&at_usual, &suffix, &setting));
@@ -109,9 +106,7 @@ pub(super) fn section(outcomes: &[Outcome], timings: &[Row]) -> Result<Section> 
 fn leaders(cells: &[&Cell<'_>], setting: &str) -> Option<String> {
     let lookup = Row::fastest(cells.iter().map(|cell| cell.lookup))?;
     let insert = Row::fastest(cells.iter().map(|cell| cell.insert))?;
-    let smallest = cells
-        .iter()
-        .min_by(|a, b| a.bits_per_key.total_cmp(&b.bits_per_key))?;
+    let smallest = least(cells, |cell| cell.bits_per_key)?;
     Some(format!(
         "Of {} filters at {setting}, {} looks up fastest ({} ns a key), {} inserts fastest ({} ns) and {} is smallest \
         ({} bits a key, delivering {}).",
@@ -173,10 +168,7 @@ fn by_family(cells: &[&Cell<'_>], suffix: &str, keys: &str) -> [Figure; 3] {
         Scale::Log.axis("rate asked for"),
         Scale::Log.axis("rate delivered"),
     );
-    let as_asked = [Mark {
-        at: 1.0,
-        label: String::new(),
-    }];
+    let as_asked = [Mark::new(1.0, "")];
     [
         Figure::new(
             format!("peers-delivered{suffix}"),
@@ -212,6 +204,36 @@ fn by_family(cells: &[&Cell<'_>], suffix: &str, keys: &str) -> [Figure; 3] {
     ]
 }
 
+/// Lookup time against space, with the filters that no other beats in both joined by a line.
+fn frontier(cells: &[&Cell<'_>], suffix: &str, setting: &str) -> Figure {
+    let place = |cell: &&Cell<'_>| {
+        let least_bits = -cell.rate_point(0.0, 1.0)?.y.log2();
+        Some(
+            Series::new(
+                cell.name,
+                [cell.lookup.point(cell.bits_per_key / least_bits)],
+            )
+            .drawn(Stroke::Markers, ""),
+        )
+    };
+    let mut series: Vec<Series> = cells.iter().filter_map(place).collect();
+    let mut best: Vec<Point> = series
+        .iter()
+        .map(|one| Point::new(one.points[0].x, one.points[0].y))
+        .collect();
+    best.sort_by(|a, b| a.x.total_cmp(&b.x));
+    best.dedup_by(|larger, kept| larger.y >= kept.y);
+    series.push(Series::new("", best).drawn(Stroke::Dotted, "frontier"));
+    let x = Scale::Log.axis("space, as a multiple of the least possible");
+    Figure::new(
+        format!("peers-frontier{suffix}"),
+        format!("Lookup time against space ({setting})"),
+        "No filter can take less than log2(1 / rate) bits a key. Space is over that bound at the rate \
+        delivered, so missing the target gains nothing. Counting and scalable filters pay for what else they can do.",
+        [Chart::new("", x, Scale::Log.axis(TIME_A_KEY), series)],
+    )
+}
+
 fn at_one_rate(cells: &[&Cell<'_>], suffix: &str, setting: &str) -> Figure {
     let mut cells = cells.to_vec();
     cells.sort_by(|a, b| a.lookup.ns.total_cmp(&b.lookup.ns));
@@ -236,7 +258,7 @@ fn at_one_rate(cells: &[&Cell<'_>], suffix: &str, setting: &str) -> Figure {
     }
     let caption = "In order of lookup time. A static filter's insert is its whole construction.";
     Figure::new(
-        format!("peers-frontier{suffix}"),
+        format!("peers-ranking{suffix}"),
         format!("Time and space ({setting})"),
         caption,
         [lookups, inserts, space],

@@ -1,5 +1,7 @@
 //! The stores by name, and the option that chooses among them.
 
+use std::path::PathBuf;
+
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
@@ -39,7 +41,7 @@ impl Kind {
     }
 }
 
-/// Which stores the `stores` experiment times.
+/// The options of the `stores` experiment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default)]
 #[command(next_help_heading = "Options of `stores`")]
@@ -47,6 +49,9 @@ pub struct Choice {
     /// The exact stores to time [default: all]
     #[arg(long, value_delimiter = ',', ignore_case = true, value_name = "LIST")]
     pub stores: Option<Vec<Kind>>,
+    /// Keep SQLite's databases in this directory, and use those that an earlier run left there
+    #[arg(long, value_name = "DIR")]
+    pub sqlite_dir: Option<PathBuf>,
 }
 
 impl Choice {

@@ -10,11 +10,8 @@ use super::store::{Set, Store};
 use super::{Cell, FILTER, Kind, Timing};
 use crate::format;
 use crate::settings::Settings;
-use crate::timing::{Spread, interleave, nanoseconds};
-use crate::workload::{SLICE, below, split_mix};
-
-/// Free names are drawn from this many, if the workload has them.
-const FREE_NAMES: u64 = 1 << 23;
+use crate::timing::{Spread, interleave, nanoseconds, queries};
+use crate::workload::{SLICE, split_mix};
 
 /// The free names that measure the filter's rate: 2,600 false positives at 1%, which is ±4%.
 const RATE_QUERIES: u64 = 1 << 18;
@@ -74,7 +71,8 @@ impl<'a> Bench<'a> {
             filter_rows: Vec::new(),
             measured_fpr: 0.0,
         };
-        let (taken, free) = (cell.names.count, bench.free_names().min(RATE_QUERIES));
+        let taken = cell.names.count;
+        let free = (cell.names.workload.available() - taken).min(RATE_QUERIES);
         let passed = |names: &[&[u8]]| filter.contains_iter(names).filter(|&is| is).count();
         let passed = cell.names.with((taken..taken + free).collect(), passed);
         bench.measured_fpr = passed as f64 / free as f64;
@@ -100,7 +98,7 @@ impl<'a> Bench<'a> {
             Set::Trie(trie) => self.asker(|name| Ok(trie.contains(name))),
             Set::Hash(table) => self.asker(|name| Ok(table.contains(name))),
             Set::Sqlite(table) => {
-                let mut query = table.query()?;
+                let mut query = table.query(kind)?;
                 self.asker(move |name| query.contains(name))
             }
         };
@@ -108,13 +106,7 @@ impl<'a> Bench<'a> {
             return self.weighted(kind, &mut asker);
         }
         let tasks = self.tasks(&[false, true]);
-        self.run(
-            kind.name(),
-            &tasks,
-            self.rounds,
-            &mut asker,
-            Self::mixed,
-        )
+        self.run(kind.name(), &tasks, self.rounds, &mut asker, Self::mixed)
     }
 
     fn tasks(&self, filtered: &[bool]) -> Vec<Task> {
@@ -221,37 +213,32 @@ impl<'a> Bench<'a> {
         Ok(rows.collect())
     }
 
-    fn free_names(&self) -> u64 {
-        (self.cell.names.workload.available() - self.cell.names.count).min(FREE_NAMES)
-    }
-
-    fn random(&self) -> u64 {
+    fn draw(&self, hit_ratio: f64, count: usize) -> Vec<u64> {
         self.draws.set(self.draws.get() + 1);
-        split_mix(!self.cell.seed, self.draws.get())
+        let (names, seed) = (
+            &self.cell.names,
+            split_mix(!self.cell.seed, self.draws.get()),
+        );
+        queries(
+            names.count,
+            names.workload.available(),
+            hit_ratio,
+            seed,
+            count,
+        )
     }
 
     /// A slice of numbers, each taken with probability `hit_ratio`.
     fn mixed(&self, hit_ratio: f64) -> Vec<u64> {
-        let (taken, free) = (self.cell.names.count, self.free_names());
-        let number = |_| {
-            if below(self.random(), 1 << 32) < (hit_ratio * 2_f64.powi(32)) as u64 {
-                below(self.random(), taken)
-            } else {
-                taken + below(self.random(), free)
-            }
-        };
-        (0..SLICE).map(number).collect()
+        self.draw(hit_ratio, SLICE)
     }
 
     /// One free name, or two taken ones as far from the start as from the end. Their mean is then
     /// that of all taken names, wherever they lie.
     fn one_scan(&self, hit_ratio: f64) -> Vec<u64> {
-        let taken = self.cell.names.count;
-        if hit_ratio == 0.0 {
-            return vec![taken + below(self.random(), self.free_names())];
-        }
-        let place = below(self.random(), taken);
-        vec![place, taken - 1 - place]
+        let mut numbers = self.draw(hit_ratio, 1);
+        numbers.extend((self.cell.names.count - 1).checked_sub(numbers[0]));
+        numbers
     }
 }
 

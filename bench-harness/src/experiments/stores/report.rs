@@ -3,14 +3,18 @@
 use super::{FILTER, Size, Timing};
 use crate::figure::{Axis, Bar, Bars, Chart, Figure, Mark, Point, Scale, Series, Stroke};
 use crate::format;
-use crate::records::group_by;
+use crate::records::{group_by, least};
 use crate::section::{Section, Table};
-use crate::timing::Spread;
+use crate::timing::over_seeds;
 
 const TIME: &str = "time a question (ns)";
 
 pub(super) fn section(timings: &[Timing], sizes: &[Size]) -> Section {
-    let rows = pooled(timings);
+    let rows = over_seeds(
+        timings,
+        |row| (row.filtered, row.hit_ratio, row.n, &row.store),
+        |row| [&mut row.ns_low, &mut row.ns, &mut row.ns_high],
+    );
     let mut section = Section {
         title: "Why use a filter".to_owned(),
         method: "Each exact store answers \"is this name taken?\" one name a call, alone and behind a \
@@ -43,28 +47,11 @@ pub(super) fn section(timings: &[Timing], sizes: &[Size]) -> Section {
     section
 }
 
-/// Merges the rows that differ only in their seed.
-fn pooled(rows: &[Timing]) -> Vec<Timing> {
-    let groups = group_by(rows, |&row| {
-        (row.filtered, row.hit_ratio, row.n, &row.store)
-    });
-    let merge = |(_, group): (_, Vec<&Timing>)| {
-        let time = Spread::pooled(group.iter().map(|row| [row.ns_low, row.ns, row.ns_high]));
-        Timing {
-            ns: time.median,
-            ns_low: time.low,
-            ns_high: time.high,
-            ..group[0].clone()
-        }
-    };
-    groups.into_iter().map(merge).collect()
-}
-
 /// The lowest hit ratio, the one nearest a half, and the highest.
 fn shown_ratios(rows: &[&Timing]) -> Vec<f64> {
     let nearest = |to: f64| {
         let ratios = rows.iter().map(|row| row.hit_ratio);
-        ratios.min_by(|a, b| (a - to).abs().total_cmp(&(b - to).abs()))
+        least(ratios, |ratio| (ratio - to).abs())
     };
     let mut ratios: Vec<f64> = [0.0, 0.5, 1.0].into_iter().filter_map(nearest).collect();
     ratios.dedup();
@@ -103,18 +90,18 @@ fn saving(rows: &[&Timing], hit_ratio: f64) -> Option<String> {
     let (first, _) = pairs.first()?;
     let changes = pairs.iter().map(|(alone, behind)| {
         format!(
-            "{} from {} to {}",
+            "{} {} and {}",
             alone.store,
             duration(alone.ns),
             duration(behind.ns)
         )
     });
     Some(format!(
-        "With {} names and {} of questions for taken ones, a {} filter takes {}.",
+        "With {} names and {} of questions for taken ones, a question alone and behind a {} filter takes: {}.",
         format::count(first.n),
         percent(hit_ratio),
         format::rate(first.target_fpr),
-        changes.collect::<Vec<_>>().join(", "),
+        changes.collect::<Vec<_>>().join("; "),
     ))
 }
 
@@ -149,12 +136,12 @@ fn space(sizes: &[&Size]) -> Option<String> {
     let stores = sizes
         .iter()
         .filter(|size| size.store != FILTER && size.bytes.is_some());
-    let least = stores.min_by_key(|size| size.bytes)?;
+    let smallest = stores.min_by_key(|size| size.bytes)?;
     Some(format!(
         "The filter takes {} bytes a name, and the smallest exact store, {}, takes {}.",
         format::number(bytes_a_name(filter)?),
-        least.store,
-        format::number(bytes_a_name(least)?),
+        smallest.store,
+        format::number(bytes_a_name(smallest)?),
     ))
 }
 
@@ -189,6 +176,7 @@ fn by_size(rows: &[Timing], ratios: &[f64]) -> Figure {
         // When every question hits, the lines behind the filter only cover the others.
         ratios.iter().take(2).map(panel),
     )
+    .on_one_scale()
 }
 
 fn by_hit_ratio(rows: &[&Timing]) -> Figure {
@@ -203,17 +191,15 @@ fn by_hit_ratio(rows: &[&Timing]) -> Figure {
         });
     let y_axis = Scale::Log.axis("time alone / time behind the filter");
     let mut gain = Chart::new("What the filter gains", x_axis(), y_axis, gains.collect());
-    gain.y_marks.push(Mark {
-        at: 1.0,
-        label: "no gain".to_owned(),
-    });
+    gain.y_marks.push(Mark::new(1.0, ""));
     Figure::new(
         "stores-by-hit-ratio",
         format!(
             "A filter saves only the misses: {} names",
             format::count(rows[0].n)
         ),
-        "A taken name always goes to the store, so the gain falls as the share of them rises.",
+        "A taken name always goes to the store, so the gain falls as the share of them rises. \
+         Below the line at 1 the filter is a loss.",
         [
             times("Time".to_owned(), x_axis(), rows, |row| row.hit_ratio),
             gain,
@@ -263,7 +249,8 @@ fn table(rows: &[&Timing], sizes: &[&Size], ratios: &[f64]) -> Table {
         let mut cells = vec![
             size.store.clone(),
             bytes,
-            duration(size.build_seconds * 1e9),
+            size.build_seconds
+                .map_or(String::new(), |seconds| duration(seconds * 1e9)),
         ];
         for &ratio in ratios {
             cells.extend([false, true].map(|filtered| {

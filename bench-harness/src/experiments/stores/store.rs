@@ -1,12 +1,14 @@
 //! The names that are taken, and the exact stores that hold them.
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
 use fast_radix_trie::RadixSet;
 use foldhash::fast::FixedState;
 use indicatif::ProgressBar;
+use twox_hash::XxHash3_64;
 
 use super::sqlite::{self, Table};
 use super::{Kind, heap};
@@ -21,6 +23,8 @@ const LONGEST_IN_A_TRIE: usize = 64 << 10;
 pub(super) struct Names {
     pub workload: Workload,
     pub count: u64,
+    /// Tells these names from another workload's.
+    pub digest: u64,
     mean_bytes: u64,
     longest: usize,
 }
@@ -29,17 +33,19 @@ impl Names {
     pub fn new(workload: Workload, count: u64) -> Self {
         // Generated names are all alike, but a file may hold anything anywhere.
         let sample = workload.kind().map_or(count, |_| SLICE as u64);
-        let (mut total, mut longest) = (0, 0);
+        let (mut total, mut longest, mut digest) = (0, 0, 0);
         workload.slices(0..sample, |keys| {
             for name in text(keys) {
                 total += name.len() as u64;
                 longest = longest.max(name.len());
+                digest = XxHash3_64::oneshot_with_seed(digest, name);
             }
         });
         let mean_bytes = total.div_ceil(sample);
         Self {
             workload,
             count,
+            digest,
             mean_bytes,
             longest,
         }
@@ -114,7 +120,8 @@ pub(super) enum Set {
 pub(super) struct Store {
     pub set: Set,
     pub bytes: Option<u64>,
-    pub seconds: f64,
+    /// `None` if an earlier run built it.
+    pub seconds: Option<f64>,
 }
 
 impl Store {
@@ -123,10 +130,14 @@ impl Store {
         kind: Kind,
         names: &Names,
         previous: Option<Self>,
+        sqlite_dir: Option<&Path>,
         progress: &ProgressBar,
     ) -> Result<Self> {
         let loaded = previous.filter(|store| matches!(store.set, Set::Sqlite(_)));
-        let earlier = loaded.as_ref().map_or(0.0, |store| store.seconds);
+        let earlier = loaded
+            .as_ref()
+            .and_then(|store| store.seconds)
+            .unwrap_or(0.0);
         let building = format!("building {}", super::label(kind, names));
         progress.set_message(building.clone());
         let start = Instant::now();
@@ -144,17 +155,18 @@ impl Store {
             Kind::SqliteScan | Kind::SqliteIndex => {
                 let table = match loaded.map(|store| store.set) {
                     Some(Set::Sqlite(table)) => table,
-                    _ => Table::load(names, progress)?,
+                    _ => Table::open(names, sqlite_dir, progress)?,
                 };
                 if kind == Kind::SqliteIndex {
                     progress.set_message(building);
                     table.add_index()?;
                 }
-                let bytes = table.bytes()?;
+                let bytes = table.bytes(kind)?;
                 (Set::Sqlite(table), Some(bytes))
             }
         };
-        let seconds = earlier + start.elapsed().as_secs_f64();
+        let is_reused = matches!(&set, Set::Sqlite(table) if table.is_reused);
+        let seconds = (!is_reused).then(|| earlier + start.elapsed().as_secs_f64());
         Ok(Self {
             set,
             bytes,

@@ -1,11 +1,11 @@
 //! The tables, plot and findings of the speed targets.
 
-use super::Build;
 use super::goals::{self, Comparison, Rival, Verdict};
+use super::{Build, MAIN_CALLS};
 use crate::contender::Call;
 use crate::figure::{Bar, Bars, Figure, Mark, Scale};
 use crate::format;
-use crate::records::group_by;
+use crate::records::{group_by, least};
 use crate::section::{Section, Table};
 use crate::timing::{Operation, Row};
 
@@ -49,16 +49,28 @@ fn target_rate(row: &Row) -> String {
 }
 
 fn findings(all: &[Comparison<'_>]) -> Vec<String> {
-    let count = |verdict| all.iter().filter(|each| each.verdict() == verdict).count();
-    let (at_floor, short) = (count(Verdict::AtFloor), count(Verdict::Short));
-    let met = count(Verdict::Met) + at_floor;
-    let mut findings = vec![format!(
-        "{met} of {} speed targets are met, {at_floor} of them by coming within 10% of the floor.",
-        met + short
-    )];
+    let tally = |is_counted: &dyn Fn(Call) -> bool, calls: &str| {
+        let counted = || all.iter().filter(|each| is_counted(each.ours.call));
+        let count = |verdict| counted().filter(|each| each.verdict() == verdict).count();
+        let (at_floor, short) = (count(Verdict::AtFloor), count(Verdict::Short));
+        let met = count(Verdict::Met) + at_floor;
+        (met + short > 0).then(|| format!(
+            "{met} of {} speed targets for {calls} are met, {at_floor} of them by coming within 10% of the floor.",
+            met + short
+        ))
+    };
+    let tallies = [
+        tally(&|call| MAIN_CALLS.contains(&call), "batch and single calls"),
+        tally(
+            &|call| !MAIN_CALLS.contains(&call),
+            "iterators, trait objects, short batches and AVX2",
+        ),
+    ];
+    let lookups = [Rival::RustPeers, Rival::Boost].map(|rival| batch_lookups(all, rival));
+    let mut findings: Vec<String> = tallies.into_iter().chain(lookups).flatten().collect();
     let share = |each: &&Comparison<'_>| each.ratio() / each.target.unwrap_or(1.0);
     let shorts = all.iter().filter(|each| each.verdict() == Verdict::Short);
-    findings.extend(shorts.min_by(|a, b| share(a).total_cmp(&share(b))).map(|worst| {
+    findings.extend(least(shorts, share).map(|worst| {
         let Row { contender, call, keys, cell, operation, .. } = worst.ours;
         format!(
             "Furthest short is {contender}'s {call} {} of {keys} keys in {cell}, at {} times the speed of {} where {} is the target.",
@@ -69,6 +81,41 @@ fn findings(all: &[Comparison<'_>]) -> Vec<String> {
         )
     }));
     findings
+}
+
+fn batch_lookups(all: &[Comparison<'_>], rival: Rival) -> Option<String> {
+    let mut shown = usual_batches(all);
+    shown.retain(|each| each.rival == rival && each.ours.operation == Operation::Lookup);
+    let setting = setting(shown.first()?.ours);
+    let filters = group_by(shown, |each| &each.ours.contender)
+        .into_iter()
+        .map(|(name, levels)| {
+            let ratio = |each: &Comparison<'_>| {
+                format!("{} in {}", format::number(each.ratio()), each.ours.cell)
+            };
+            format!(
+                "{name} {}",
+                levels.into_iter().map(ratio).collect::<Vec<_>>().join(", ")
+            )
+        });
+    Some(format!(
+        "Speed of batch lookups over {} ({setting}): {}.",
+        rival_name(rival),
+        filters.collect::<Vec<_>>().join("; ")
+    ))
+}
+
+/// Batch calls on the first kind of key, at one target rate.
+fn usual_batches<'a>(all: &'a [Comparison<'a>]) -> Vec<&'a Comparison<'a>> {
+    let usual = all.iter().find(|each| each.ours.target_fpr == Some(0.01));
+    let usual = usual.or(all.first()).map(|each| setting(each.ours));
+    let is_usual =
+        |each: &&Comparison<'_>| each.ours.call == Call::Batch && Some(setting(each.ours)) == usual;
+    all.iter().filter(is_usual).collect()
+}
+
+fn setting(row: &Row) -> String {
+    format!("{} keys, target {}", row.keys, target_rate(row))
 }
 
 /// The table of targets itself: single and batch calls, a line for each filter and rival.
@@ -184,19 +231,11 @@ fn details(all: &[Comparison<'_>]) -> Table {
     table
 }
 
-/// Batch calls on the first kind of key, at one target rate.
 fn figure(all: &[Comparison<'_>]) -> Figure {
-    let first = all
-        .iter()
-        .find(|each| each.ours.target_fpr == Some(0.01))
-        .or(all.first())
-        .map(|each| each.ours);
-    let shown = all.iter().filter(|Comparison { ours, .. }| {
-        ours.call == Call::Batch
-            && first.is_some_and(|first| {
-                (&ours.keys, ours.target_fpr) == (&first.keys, first.target_fpr)
-            })
-    });
+    let shown = usual_batches(all);
+    let setting = shown
+        .first()
+        .map_or(String::new(), |first| setting(first.ours));
     let bar = |each: &Comparison<'_>| Bar {
         label: format!(
             "{} {} / {}",
@@ -217,23 +256,14 @@ fn figure(all: &[Comparison<'_>]) -> Figure {
             title: format!("filter in {level}"),
             axis: Scale::FromZero.axis("throughput, as a multiple of the peer's"),
             bars: comparisons.into_iter().map(bar).collect(),
-            marks: vec![Mark {
-                at: 1.0,
-                label: "peer".to_owned(),
-            }],
+            marks: vec![Mark::new(1.0, "peer")],
         });
-    let setting = first.map_or(String::new(), |first| {
-        format!(" ({} keys, target {})", first.keys, target_rate(first))
-    });
     let caption = "Error bars set each side's quartiles against the other's.";
     let figure = Figure::new(
         "targets",
-        format!("Batch calls over the fastest peer{setting}"),
+        format!("Batch calls over the fastest peer ({setting})"),
         caption,
         panels,
     );
-    Figure {
-        columns: figure.columns.min(2),
-        ..figure
-    }
+    figure.in_two_columns().on_one_scale()
 }

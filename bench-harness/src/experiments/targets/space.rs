@@ -1,13 +1,13 @@
 //! The space limits. They follow from sizes and exact models, so no filter is filled.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::contender::{Contender, Family, Instance, Origin, Spec};
+use crate::contender::{Family, Instance, Spec};
 use crate::experiment::Lab;
+use crate::format;
 use crate::records::{Recorder, Records};
 use crate::section::{Section, Table};
-use crate::{adapters, format};
 
 const TABLE: &str = "targets-space";
 const KEYS: [u64; 2] = [100_000, 10_000_000];
@@ -35,17 +35,8 @@ struct Row {
 }
 
 pub(super) fn measure(lab: &Lab, recorder: &mut Recorder) -> Result<()> {
-    let ours = || {
-        lab.contenders
-            .iter()
-            .filter(|each| each.origin == Origin::Ours && adapters::sizes_by_rate(each))
-    };
-    let classic = ours()
-        .find(|each| each.family == Family::Classic)
-        .context("no classic filter to compare with")?;
-    let is_wanted =
-        |each: &&Contender| each.family != Family::Scalable && lab.settings.wants(&each.name);
-    for contender in ours().filter(is_wanted) {
+    let classic = lab.contender("classic")?;
+    for contender in super::ours(lab).filter(|each| each.family != Family::Scalable) {
         for (n, (target_fpr, _)) in KEYS
             .into_iter()
             .flat_map(|n| BLOCKED_LIMITS.map(|limit| (n, limit)))

@@ -2,17 +2,17 @@
 
 use std::hint::black_box;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use maybeset::{BlockedFilter, ClassicFilter, CountingFilter, Fixed, Geometry, Lookup, Union};
 use serde::{Deserialize, Serialize};
 
-use crate::contender::{Contender, Origin, Spec};
+use crate::contender::{Contender, Spec};
 use crate::experiment::{Lab, PlannedCell};
+use crate::format;
 use crate::records::{Recorder, Records};
 use crate::section::{Section, Table};
 use crate::timing::{Effort, Level, Spread, interleave, nanoseconds};
 use crate::workload::split_mix;
-use crate::{adapters, format};
 
 const TABLE: &str = "targets-whole-filter";
 
@@ -89,20 +89,8 @@ pub(super) fn measure(lab: &Lab, recorder: &mut Recorder) -> Result<()> {
 }
 
 fn making(lab: &Lab, rounds: u32) -> Result<Vec<Row>> {
-    let peer = lab
-        .contenders
-        .iter()
-        .find(|each| each.name == "fastbloom")
-        .context("no fastbloom to compare with")?;
-    let is_ours = |each: &&Contender| {
-        each.origin == Origin::Ours
-            && lab.settings.wants(&each.name)
-            && adapters::sizes_by_rate(each)
-    };
-    let makers: Vec<&Contender> = [peer]
-        .into_iter()
-        .chain(lab.contenders.iter().filter(is_ours))
-        .collect();
+    let peer = lab.contender("fastbloom")?;
+    let makers: Vec<&Contender> = [peer].into_iter().chain(super::ours(lab)).collect();
     let make = |index: usize, keys| makers[index].build(&Spec::rate(keys, 0.01, keys));
     let spreads = interleave(rounds, makers.len(), |index| {
         let mut outcome = Ok(());

@@ -104,6 +104,8 @@ impl<G: BitGeometry> Threaded for Option<Fixed<G>> {
         let (way, is_lookup) = (job.way, job.operation == Operation::Lookup);
         let time = if matches!(way, Way::Rayon | Way::Plain) {
             job.pool.install(|| {
+                // Wakes the pool's threads before the clock starts, as `split` does its own.
+                rayon::broadcast(|_| ());
                 nanoseconds(|| match (way, is_lookup) {
                     (Way::Rayon, true) => filter.par_contains_many(job.keys, job.answers),
                     (Way::Rayon, false) => filter.par_insert_many(job.keys),

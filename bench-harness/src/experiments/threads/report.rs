@@ -6,13 +6,26 @@ use crate::figure::{Bar, Bars, Figure, Scale};
 use crate::format;
 use crate::records::group_by;
 use crate::section::{Section, Table};
-use crate::timing::{Operation, Spread};
+use crate::timing::{Operation, over_seeds};
 
 /// The one peer with an atomic filter.
 pub(super) const PEER: &str = "fastbloom";
 
 pub(super) fn section(rows: &[Row]) -> Section {
-    let rows = pooled(rows);
+    let rows = over_seeds(
+        rows,
+        |row| {
+            (
+                row.threads,
+                row.call,
+                row.operation,
+                row.n,
+                row.target_fpr,
+                &row.contender,
+            )
+        },
+        |row| [&mut row.ns_low, &mut row.ns, &mut row.ns_high],
+    );
     let mut section = Section {
         title: "Threads".to_owned(),
         method: "Threads split a million integer keys, and the time is wall time over all of them: the median of \
@@ -89,37 +102,9 @@ pub(super) fn section(rows: &[Row]) -> Section {
         caption,
         panels,
     );
-    section.figures.push(Figure {
-        columns: 2,
-        ..figure
-    });
+    section.figures.push(figure.in_two_columns());
     section.tables.push(table);
     section
-}
-
-/// Merges the rows that differ only in their seed.
-fn pooled(rows: &[Row]) -> Vec<Row> {
-    let groups = group_by(rows, |&row| {
-        (
-            row.threads,
-            row.call,
-            row.operation,
-            row.n,
-            row.target_fpr,
-            &row.contender,
-        )
-    });
-    let merge = |(_, group): (_, Vec<&Row>)| {
-        let Spread { low, median, high } =
-            Spread::pooled(group.iter().map(|row| [row.ns_low, row.ns, row.ns_high]));
-        Row {
-            ns: median,
-            ns_low: low,
-            ns_high: high,
-            ..group[0].clone()
-        }
-    };
-    groups.into_iter().map(merge).collect()
 }
 
 /// What one of our timings is compared with, and the ratio that it should reach.

@@ -8,8 +8,8 @@ use rayon::ThreadPool;
 use super::PASS;
 use super::filters::{Job, Kind, Threaded, Way};
 use crate::contender::Spec;
-use crate::timing::Operation;
-use crate::workload::{below, split_mix};
+use crate::timing::{Operation, queries};
+use crate::workload::split_mix;
 
 /// A filter, which holds the keys numbered below `members`.
 pub(super) struct Subject<'a> {
@@ -97,14 +97,11 @@ impl<'a> Subject<'a> {
         self.untimed(Operation::Lookup, 0..PASS / 16);
         self.draws += 1;
         let (members, seed) = (self.members, split_mix(!self.spec.seed, self.draws));
-        let number = |index| match split_mix(seed, index) {
-            random if random.is_multiple_of(2) => below(random, members),
-            random => members + (random >> 2),
-        };
-        let (time, answers) = self.run(Operation::Lookup, way, pool, (0..PASS).map(number));
+        let numbers = queries(members, u64::MAX, 0.5, seed, PASS as usize);
+        let (time, answers) = self.run(Operation::Lookup, way, pool, numbers.iter().copied());
         let (mut lost, mut rejected) = (false, false);
-        for (index, found) in (0..).zip(answers) {
-            lost |= !found & split_mix(seed, index).is_multiple_of(2);
+        for (number, found) in numbers.into_iter().zip(answers) {
+            lost |= !found & (number < members);
             rejected |= !found;
         }
         ensure!(!lost, "{} gave a false negative", self.kind.name);

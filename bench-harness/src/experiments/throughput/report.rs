@@ -60,7 +60,7 @@ pub(super) fn section(rows: &[Row], caches: &[Caches]) -> Section {
         if earlier > 0 {
             figure.name = format!("{}-{}", figure.name, earlier + 1);
         }
-        section.figures.push(figure);
+        section.figures.push(figure.on_one_scale());
     }
     section.findings.extend(noise_finding(&twins, &rows));
     section
@@ -126,10 +126,7 @@ fn across_m(rows: &[&Row], setting: &str, caches: &[Caches]) -> Figure {
         .filter(|caches| caches.detected)
         .flat_map(|c| [("L1", c.l1), ("L2", c.l2), ("L3", c.l3)]);
     let marks: Vec<_> = levels
-        .map(|(label, bytes)| Mark {
-            at: bytes as f64,
-            label: label.to_owned(),
-        })
+        .map(|(label, bytes)| Mark::new(bytes as f64, label))
         .collect();
     for chart in &mut charts {
         chart.x_marks.clone_from(&marks);

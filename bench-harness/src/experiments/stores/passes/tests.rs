@@ -28,7 +28,7 @@ fn time(kind: Kind, stored: u64, filtered: u64) -> Result<Vec<Timing>> {
         hit_ratio: Some(vec![0.5]),
         ..Settings::default()
     };
-    let store = Store::build(kind, &names(stored), None, &progress)?;
+    let store = Store::build(kind, &names(stored), None, None, &progress)?;
     Bench::new(&settings, &cell, &filter)?.time(kind, &store)
 }
 

@@ -1,8 +1,8 @@
 //! Checks that nothing gives way in very large filters: speed, rate, evenness and memory.
 //!
-//! `cargo bench -p maybeset --features full --bench scale -- --full` takes 2.6 GB and about two
-//! minutes. `-- --keys 2000000` starts from that many keys in place of 200 million. With neither it
-//! does nothing. It exits with 1 if a check fails; times are printed, not judged.
+//! `cargo bench -p maybeset --features full --bench scale -- --full` takes 2.6 GB and some minutes.
+//! `-- --keys 2000000` starts from that many keys in place of 200 million. With neither it does
+//! nothing. It exits with 1 if a check fails; times are printed, not judged.
 
 mod common;
 

@@ -1,10 +1,9 @@
 //! k bits anywhere in the line.
 
 use fearless_simd::Simd;
-use maybeset_core::scatter::remix;
 use maybeset_core::words::{Words, update};
 
-use crate::kernel::Pattern;
+use crate::kernel::{Pattern, remix};
 use crate::model::power;
 
 #[derive(Clone, Copy)]
@@ -36,9 +35,9 @@ impl Pattern<64> for Free {
     }
 
     #[inline(always)]
-    fn set<S: Simd>(self, _: S, block: &mut [u8; 64], hash: u64) -> bool {
+    fn set<S: Simd>(self, simd: S, block: &mut [u8; 64], hash: u64) -> bool {
         let mut missing = 0;
-        self.for_each_word(hash, |index, bit| {
+        self.for_each_word(simd, hash, |index, bit| {
             missing |= bit & !update(block, index, |word| word | bit)
         });
         missing != 0

@@ -1,5 +1,6 @@
 use core::ops::Range;
 
+use fearless_simd::Simd;
 use maybeset_core::format::Variant;
 use maybeset_core::model::{estimated_keys, textbook_bits};
 use maybeset_core::sizing::{MAX_CELLS, smallest};
@@ -155,12 +156,15 @@ impl Geometry for Blocked {
     }
 
     #[inline(always)]
-    fn contains(&self, isa: Isa, bytes: &[u8], hash: u64) -> bool {
-        with_pattern!(self, pattern => pattern.contains(isa, bytes, hash))
+    fn contains<W: Words + ?Sized>(&self, isa: Isa, words: &W, hash: u64) -> bool {
+        with_pattern!(self, pattern => pattern.contains(isa, words, hash))
     }
 
-    fn contains_many(&self, isa: Isa, bytes: &[u8], hashes: &[u64], answers: &mut [bool]) {
-        with_pattern!(self, pattern => pattern.contains_many(isa, bytes, hashes, answers));
+    fn contains_many<W>(&self, isa: Isa, words: &W, hashes: &[u64], answers: &mut [bool])
+    where
+        W: Words + ?Sized,
+    {
+        with_pattern!(self, pattern => pattern.contains_many(isa, words, hashes, answers));
     }
 
     #[inline(always)]
@@ -199,16 +203,9 @@ impl BitGeometry for Blocked {
     }
 
     #[inline(always)]
-    fn for_each_word(&self, hash: u64, mut visit: impl FnMut(usize, u64)) {
+    fn for_each_word<S: Simd>(&self, simd: S, hash: u64, mut visit: impl FnMut(usize, u64)) {
         let start = (self.block_start(hash) / 64) as usize;
-        with_pattern!(self, pattern => pattern.for_each_word(hash, |word, bits| visit(start + word, bits)));
-    }
-
-    fn contains_many_words<W>(&self, isa: Isa, words: &W, hashes: &[u64], answers: &mut [bool])
-    where
-        W: Words + ?Sized,
-    {
-        with_pattern!(self, pattern => pattern.contains_many_words(isa, words, hashes, answers));
+        with_pattern!(self, pattern => pattern.for_each_word(simd, hash, #[inline(always)] |word, bits| visit(start + word, bits)));
     }
 
     fn insert_part(&self, isa: Isa, part: &mut [u8], range: Range<usize>, hashes: &[u64]) {

@@ -1,11 +1,25 @@
 //! Single and batch calls for any way of placing a key's bits in a block of `BYTES` bytes.
 
+use core::borrow::Borrow;
 use core::ops::Range;
 
-use fearless_simd::Simd;
-use maybeset_core::pipeline::{CHUNK, distance, each_hash, with_scratch};
-use maybeset_core::words::Words;
+use fearless_simd::{Simd, u64x4};
+use maybeset_core::pipeline::{CHUNK, distance, each_hash, take_answers, with_scratch};
+use maybeset_core::survivors::retain;
+use maybeset_core::words::{Block, Words};
 use maybeset_core::{Isa, Prefetcher, with_simd};
+
+/// Keys in one pass of the loop over a cached filter.
+const GROUP: usize = 8;
+
+/// A multiplier that does well in the spectral test (Steele and Vigna 2022).
+const MULTIPLIER: u64 = 0xf135_7aea_2e62_a9c5;
+
+/// A hash whose high bits are independent of those that picked the block.
+#[inline(always)]
+pub(crate) const fn remix(hash: u64) -> u64 {
+    hash.wrapping_mul(MULTIPLIER)
+}
 
 /// How a hash picks a block, and bits in it.
 pub(crate) trait Pattern<const BYTES: usize>: Copy {
@@ -18,7 +32,7 @@ pub(crate) trait Pattern<const BYTES: usize>: Copy {
 
     /// Calls `visit` with a word of the block and bits of the key in it, until all are covered.
     #[inline(always)]
-    fn for_each_word(self, hash: u64, mut visit: impl FnMut(usize, u64)) {
+    fn for_each_word<S: Simd>(self, _simd: S, hash: u64, mut visit: impl FnMut(usize, u64)) {
         self.for_each_bit(hash, |bit| visit(bit as usize / 64, 1 << (bit % 64)));
     }
 
@@ -32,11 +46,10 @@ pub(crate) trait Pattern<const BYTES: usize>: Copy {
     fn rate(self, block: &[u8; BYTES]) -> f64;
 
     #[inline(always)]
-    fn contains(self, isa: Isa, bytes: &[u8], hash: u64) -> bool {
-        let blocks = bytes.as_chunks().0;
+    fn contains<W: Words + ?Sized>(self, isa: Isa, words: &W, hash: u64) -> bool {
         // Found out here, so that the call takes two registers and nothing on the stack.
-        let block = &blocks[self.block(hash, blocks.len())];
-        with_simd!(isa, simd => self.test(simd, block, hash))
+        let block = words.block::<BYTES>(self.block(hash, words.byte_len() / BYTES));
+        with_simd!(isa, simd => self.test(simd, block.read().borrow(), hash))
     }
 
     #[inline(always)]
@@ -53,13 +66,40 @@ pub(crate) trait Pattern<const BYTES: usize>: Copy {
         (prefetcher, len): (Prefetcher, usize),
         index_of: impl Fn(u64) -> usize,
         hashes: &[u64],
-        answers: Option<&mut [bool]>,
+        mut answers: Option<&mut [bool]>,
         mut step: impl FnMut(usize, u64) -> bool,
     ) {
+        let distance = distance(len * BYTES, 1);
+        let (groups, rest) = if distance == 0 {
+            hashes.as_chunks::<GROUP>()
+        } else {
+            (&[][..], hashes)
+        };
+        // All of a group's blocks are found before any is written, or each load of a hash would
+        // wait to learn where the store before it goes.
+        let indices_of = |group: &[u64; GROUP]| group.map(&index_of);
+        // Through a second name, the hash is loaded straight into a vector. Moving it over from the
+        // register that found the block takes two of the kernel's eight vector instructions.
+        let groups = groups.iter().zip(core::hint::black_box(groups));
+        if let Some(answers) = take_answers(&mut answers, hashes.len() - rest.len()) {
+            for ((group, again), answers) in groups.zip(answers.as_chunks_mut::<GROUP>().0) {
+                let indices = indices_of(group);
+                for key in 0..GROUP {
+                    answers[key] = step(indices[key], again[key]);
+                }
+            }
+        } else {
+            for (group, again) in groups {
+                let indices = indices_of(group);
+                for key in 0..GROUP {
+                    step(indices[key], again[key]);
+                }
+            }
+        }
         each_hash(
-            hashes,
+            rest,
             answers,
-            distance(len * BYTES, 1),
+            distance,
             #[inline(always)]
             |hash| prefetcher.fetch(index_of(hash) * BYTES),
             #[inline(always)]
@@ -67,21 +107,7 @@ pub(crate) trait Pattern<const BYTES: usize>: Copy {
         );
     }
 
-    fn contains_many(self, isa: Isa, bytes: &[u8], hashes: &[u64], answers: &mut [bool]) {
-        with_simd!(isa, simd => {
-            let blocks = bytes.as_chunks().0;
-            self.each_block(
-                (bytes.prefetcher(), blocks.len()),
-                |hash| self.block(hash, blocks.len()),
-                hashes,
-                Some(answers),
-                #[inline(always)]
-                |index, hash| self.test(simd, &blocks[index], hash),
-            );
-        });
-    }
-
-    fn contains_many_words<W>(self, isa: Isa, words: &W, hashes: &[u64], answers: &mut [bool])
+    fn contains_many<W>(self, isa: Isa, words: &W, hashes: &[u64], answers: &mut [bool])
     where
         W: Words + ?Sized,
     {
@@ -93,7 +119,7 @@ pub(crate) trait Pattern<const BYTES: usize>: Copy {
                 hashes,
                 Some(answers),
                 #[inline(always)]
-                |index, hash| self.test(simd, &words.block(index), hash),
+                |index, hash| self.test(simd, words.block(index).read().borrow(), hash),
             );
         });
     }
@@ -122,17 +148,21 @@ pub(crate) trait Pattern<const BYTES: usize>: Copy {
         total: usize,
         hashes: &[u64],
     ) {
-        with_scratch(CHUNK, |own| {
-            with_simd!(isa, simd => {
-                let blocks = part.as_chunks_mut().0;
-                let index_of = |hash| self.block(hash, total / BYTES).wrapping_sub(range.start / BYTES);
-                let mut hashes = hashes.iter();
-                while hashes.len() > 0 {
-                    let mut count = 0;
-                    while count < own.len() && let Some(&hash) = hashes.next() {
-                        own[count] = hash;
-                        count += usize::from(index_of(hash) < blocks.len());
+        // Blocks are picked in the order of the hashes, so a part owns one span of those.
+        let least_hash = |offset: usize| ((offset as u128) << 64).div_ceil(total as u128);
+        let (first, last) = (
+            least_hash(range.start) as u64,
+            (least_hash(range.end) - 1) as u64,
+        );
+        let index_of = move |hash| self.block(hash, total / BYTES) - range.start / BYTES;
+        with_scratch(CHUNK, |is_own| {
+            with_scratch(CHUNK, |own| {
+                with_simd!(isa, simd => for hashes in hashes.chunks(CHUNK) {
+                    for ((is_own, own), &hash) in is_own.iter_mut().zip(&mut *own).zip(hashes) {
+                        (*is_own, *own) = (u64::from(hash.wrapping_sub(first) <= last - first), hash);
                     }
+                    let count = retain::<_, u64x4<_>, 2>(simd, hashes.len(), [is_own, own]);
+                    let blocks = part.as_chunks_mut().0;
                     self.each_block(
                         (Prefetcher::new(blocks), blocks.len()),
                         index_of,
@@ -141,7 +171,7 @@ pub(crate) trait Pattern<const BYTES: usize>: Copy {
                         #[inline(always)]
                         |index, hash| self.set(simd, &mut blocks[index], hash),
                     );
-                }
+                });
             });
         });
     }

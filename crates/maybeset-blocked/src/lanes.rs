@@ -3,10 +3,11 @@
 //! A lane's bit is the top of a 32-bit product of the hash and that lane's salt. AVX2 and NEON have
 //! no 64-bit multiply, and emulating it doubled the time on AVX2.
 
-use fearless_simd::{prelude::*, u32x8, u32x16, u64x4, u64x8};
-use maybeset_core::scatter::remix;
+use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*, u32x8, u32x16, u64x4, u64x8};
 
-use crate::kernel::Pattern;
+use maybeset_core::words::Words;
+
+use crate::kernel::{Pattern, remix};
 
 /// The high halves of SplitMix64's first outputs from seed 0, made odd.
 const SALTS: [u32; 16] = [
@@ -28,17 +29,6 @@ const SALTS: [u32; 16] = [
     0x84bb_3f97,
 ];
 
-/// The salts in the high half of each 64-bit lane, where a shift finds the product's top bits.
-const fn salts_for_words<const HALVES: usize>() -> [u32; HALVES] {
-    let mut halves = [0; HALVES];
-    let mut lane = 0;
-    while lane < HALVES / 2 {
-        halves[2 * lane + 1] = SALTS[lane];
-        lane += 1;
-    }
-    halves
-}
-
 /// A block that is one vector.
 pub(crate) trait Lanes: Copy {
     const LANES: usize;
@@ -53,6 +43,20 @@ pub(crate) trait Lanes: Copy {
 
     /// [`bit`](Self::bit) set in every lane.
     fn mask<S: Simd>(simd: S, hash: u64) -> Self::Vector<S>;
+
+    /// Where `bit` of `lane` is, counted from the start of the block.
+    #[inline(always)]
+    fn place(lane: usize, bit: u32) -> u32 {
+        lane as u32 * Self::LANE_BITS + bit
+    }
+
+    /// Whether `block` has the key's bit in every lane.
+    #[inline(always)]
+    fn covers<S: Simd>(simd: S, block: Self::Vector<S>, hash: u64) -> bool {
+        (!block & Self::mask(simd, hash))
+            .simd_eq(Self::Vector::splat(simd, Default::default()))
+            .all_true()
+    }
 
     /// The key's block among `blocks`.
     #[inline(always)]
@@ -71,25 +75,54 @@ impl Lanes for Lanes4x64 {
 
     #[inline(always)]
     fn mask<S: Simd>(simd: S, hash: u64) -> u64x4<S> {
-        let products =
-            u32x8::simd_from(simd, const { salts_for_words() } as [u32; 8]) * hash as u32;
+        // In the high half of each lane, where a shift finds the top bits of the product.
+        let salts = [0, SALTS[0], 0, SALTS[1], 0, SALTS[2], 0, SALTS[3]];
+        let products = u32x8::simd_from(simd, salts) * hash as u32;
         u64x4::splat(simd, 1) << (products.bitcast::<u64x4<S>>() >> 58)
     }
 }
 
+/// Lane `i` is 32-bit words `i` and `i + 8` of the line. A lookup then picks one word of each lane
+/// and tests all eight in 256 bits, which on AVX2 is a third less work than two vectors of 64-bit
+/// lanes.
 #[derive(Clone, Copy)]
 pub(crate) struct Lanes8x64;
+
+impl Lanes8x64 {
+    /// For each lane, whether the key's bit is in the second word, and a number whose low five bits
+    /// say how far below the top.
+    #[inline(always)]
+    fn choices<S: Simd>(simd: S, hash: u64) -> (mask32x8<S>, u32x8<S>) {
+        let products = u32x8::from_slice(simd, &SALTS[..8]) * hash as u32;
+        (products.bitcast::<i32x8<S>>().simd_lt(0), products >> 26)
+    }
+}
 
 impl Lanes for Lanes8x64 {
     const LANES: usize = 8;
     const LANE_BITS: u32 = 64;
-    type Vector<S: Simd> = u64x8<S>;
+    type Vector<S: Simd> = u32x16<S>;
 
     #[inline(always)]
-    fn mask<S: Simd>(simd: S, hash: u64) -> u64x8<S> {
-        let products =
-            u32x16::simd_from(simd, const { salts_for_words() } as [u32; 16]) * hash as u32;
-        u64x8::splat(simd, 1) << (products.bitcast::<u64x8<S>>() >> 58)
+    fn place(lane: usize, bit: u32) -> u32 {
+        bit / 32 * 256 + lane as u32 * 32 + (31 - bit % 32)
+    }
+
+    #[inline(always)]
+    fn mask<S: Simd>(simd: S, hash: u64) -> u32x16<S> {
+        let (in_second, bits) = Self::choices(simd, hash);
+        let either = u32x8::splat(simd, 1 << 31) >> (bits & 31);
+        let second = either & in_second.to_vector().bitcast::<u32x8<S>>();
+        (either ^ second).combine(second)
+    }
+
+    #[inline(always)]
+    fn covers<S: Simd>(simd: S, block: u32x16<S>, hash: u64) -> bool {
+        let ((in_second, bits), (first, second)) = (Self::choices(simd, hash), block.split());
+        // As floats, since their blend goes by the sign and so needs no comparison.
+        let words: f32x8<S> = in_second.select(second.bitcast(), first.bitcast());
+        let as_signs = words.bitcast::<u32x8<S>>() << (bits & 31);
+        as_signs.bitcast::<i32x8<S>>().simd_lt(0).all_true()
     }
 }
 
@@ -124,11 +157,6 @@ fn load<S: Simd, V: SimdInt<S>>(simd: S, block: &[u8]) -> V {
     V::from_bytes(V::ByteVector::from_slice(simd, block))
 }
 
-#[inline(always)]
-fn covers<S: Simd, V: SimdInt<S>>(block: V, mask: V) -> bool {
-    (block & mask).simd_eq(mask).all_true()
-}
-
 impl<L: Lanes, const BYTES: usize> Pattern<BYTES> for Laned<L, BYTES> {
     #[inline(always)]
     fn block(self, hash: u64, blocks: usize) -> usize {
@@ -138,44 +166,46 @@ impl<L: Lanes, const BYTES: usize> Pattern<BYTES> for Laned<L, BYTES> {
     #[inline(always)]
     fn for_each_bit(self, hash: u64, mut visit: impl FnMut(u64)) {
         for lane in 0..L::LANES {
-            visit(u64::from(lane as u32 * L::LANE_BITS + L::bit(hash, lane)));
+            visit(u64::from(L::place(lane, L::bit(hash, lane))));
         }
     }
 
     #[inline(always)]
-    fn for_each_word(self, hash: u64, mut visit: impl FnMut(usize, u64)) {
-        let mut words = [0; 8];
-        self.for_each_bit(hash, |bit| words[bit as usize / 64] |= 1 << (bit % 64));
-        for (index, &bits) in words[..BYTES / 8].iter().enumerate() {
-            visit(index, bits);
+    fn for_each_word<S: Simd>(self, simd: S, hash: u64, mut visit: impl FnMut(usize, u64)) {
+        let mask = L::mask(simd, hash).to_bytes();
+        for index in 0..BYTES / 8 {
+            visit(index, mask.as_slice().word(index));
         }
     }
 
     #[inline(always)]
     fn test<S: Simd>(self, simd: S, block: &[u8; BYTES], hash: u64) -> bool {
-        covers(load(simd, block), L::mask(simd, hash))
+        L::covers(simd, load(simd, block), hash)
     }
 
     #[inline(always)]
     fn set<S: Simd>(self, simd: S, block: &mut [u8; BYTES], hash: u64) -> bool {
-        let (before, mask) = (load::<S, L::Vector<S>>(simd, block), L::mask(simd, hash));
-        (before | mask).to_bytes().store_slice(block);
-        !covers(before, mask)
+        let before: L::Vector<S> = load(simd, block);
+        (before | L::mask(simd, hash)).to_bytes().store_slice(block);
+        !L::covers(simd, before, hash)
     }
 
     #[inline(always)]
     fn rate(self, block: &[u8; BYTES]) -> f64 {
-        // Products of integers are exact, and fit: 64^8 for words, and 32^8 for each half.
-        let (mut low, mut high) = (1_i64, 1_i64);
-        for &word in block.as_chunks().0 {
-            let word = u64::from_le_bytes(word);
-            if L::LANE_BITS == 64 {
-                low *= i64::from(word.count_ones());
+        let words = block.as_chunks().0;
+        let ones =
+            |lane, bit| u32::from_le_bytes(words[L::place(lane, bit) as usize / 32]).count_ones();
+        // Products of integers are exact, and those of eight lanes fit.
+        let mut products = [1_i64; 2];
+        for lane in 0..L::LANES {
+            let upper = if L::LANE_BITS == 64 {
+                ones(lane, 32)
             } else {
-                low *= i64::from((word as u32).count_ones());
-                high *= i64::from((word >> 32).count_ones());
-            }
+                0
+            };
+            products[lane / 8] *= i64::from(ones(lane, 0) + upper);
         }
-        low as f64 * high as f64 / const { (L::LANE_BITS as u128).pow(L::LANES as u32) as f64 }
+        let full = const { (L::LANE_BITS as u128).pow(L::LANES as u32) as f64 };
+        products[0] as f64 * products[1] as f64 / full
     }
 }

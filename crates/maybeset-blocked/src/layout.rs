@@ -11,7 +11,7 @@ pub enum Layout {
     Free = 0,
     /// 4 lanes of 64 bits, in one half of the line.
     Lanes4x64 = 1,
-    /// 8 lanes of 64 bits.
+    /// 8 lanes of 64 bits, each with 32 in either half of the line.
     Lanes8x64 = 2,
     /// 16 lanes of 32 bits.
     Lanes16x32 = 3,

@@ -1,8 +1,9 @@
+use core::hint::select_unpredictable;
 use core::ops::Range;
 
 use maybeset_core::format::Variant;
-use maybeset_core::pipeline::{CHUNK, distance, each_hash, with_scratch};
-use maybeset_core::scatter::Scatter;
+use maybeset_core::pipeline::{distance, each_hash};
+use maybeset_core::scatter::{Scatter, Update};
 use maybeset_core::words::{Words, update};
 use maybeset_core::{BitGeometry, Geometry, Isa, scatter_methods, with_simd};
 
@@ -14,43 +15,27 @@ type Bits = Scatter<1>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Classic(pub(crate) Bits);
 
-/// Sets a bit, and returns a word whose lowest bit is what it was.
-#[inline(always)]
-fn set(bytes: &mut [u8], position: u64) -> u64 {
-    let (index, shift) = Bits::locate(position);
-    update(bytes, index, |word| word | 1 << shift) >> shift
+struct SetBits;
+
+impl Update for SetBits {
+    const IS_PER_CELL: bool = true;
+
+    #[inline(always)]
+    fn apply(bytes: &mut [u8], positions: impl Iterator<Item = u64>) -> bool {
+        let mut missing = 0;
+        for position in positions {
+            let (index, shift) = Bits::locate(position);
+            missing |= 1 << shift & !update(bytes, index, |word| word | 1 << shift);
+        }
+        missing != 0
+    }
 }
 
 impl Geometry for Classic {
     type Builder = ClassicBuilder;
     const VARIANT: Variant = Variant::Classic;
 
-    scatter_methods!("bits");
-
-    #[inline(always)]
-    fn insert(&self, _: Isa, bytes: &mut [u8], hash: u64) -> bool {
-        let mut all_were_set = 1;
-        self.0
-            .for_each_cell(hash, |position| all_were_set &= set(bytes, position));
-        all_were_set == 0
-    }
-
-    fn insert_many(
-        &self,
-        isa: Isa,
-        bytes: &mut [u8],
-        hashes: &[u64],
-        was_new: Option<&mut [bool]>,
-    ) {
-        let classic = *self;
-        with_simd!(isa, _ => classic.0.update_each(
-            bytes,
-            hashes,
-            was_new,
-            #[inline(always)]
-            |bytes, hash| classic.insert(isa, bytes, hash),
-        ));
-    }
+    scatter_methods!("bits", SetBits);
 }
 
 impl BitGeometry for Classic {
@@ -62,38 +47,43 @@ impl BitGeometry for Classic {
     }
 
     #[inline(always)]
-    fn for_each_position(&self, hash: u64, visit: impl FnMut(u64)) {
-        self.0.for_each_cell(hash, visit);
+    fn for_each_position(&self, hash: u64, mut visit: impl FnMut(u64)) {
+        for position in self.0.cells_of(hash) {
+            visit(position);
+        }
     }
 
     #[inline(always)]
     fn for_each_line(&self, hash: u64, mut visit: impl FnMut(usize)) {
-        self.0
-            .for_each_cell(hash, |position| visit(Bits::byte_of(position)));
+        self.for_each_position(hash, |position| visit(Bits::byte_of(position)));
     }
 
-    fn contains_many_words<W>(&self, isa: Isa, words: &W, hashes: &[u64], answers: &mut [bool])
-    where
-        W: Words + ?Sized,
-    {
-        self.0.contains_many(isa, words, hashes, answers);
-    }
-
+    // A bit outside the part turns into no bit of its first word. That work hides behind the wait
+    // for memory, which listing the part's own bits first would not.
     fn insert_part(&self, isa: Isa, part: &mut [u8], range: Range<usize>, hashes: &[u64]) {
         let (bits, first, len) = (self.0, range.start as u64 * 8, range.len() as u64 * 8);
-        let (prefetcher, distance) = (part.prefetcher(), distance(part.len(), 1));
-        with_scratch(CHUNK, |own: &mut [u64]| {
-            with_simd!(isa, _ => for hashes in hashes.chunks(CHUNK / bits.hashes() as usize) {
-                let mut count = 0;
-                for &hash in hashes {
-                    bits.for_each_cell(hash, |position| {
-                        own[count] = position.wrapping_sub(first);
-                        count += usize::from(own[count] < len);
-                    });
+        let own_cells = move |hash| {
+            bits.cells_of(hash).map(move |position| {
+                let position = position.wrapping_sub(first);
+                select_unpredictable(position < len, (position, 1), (0, 0_u64))
+            })
+        };
+        let share = u64::from(bits.hashes()) * len / bits.cells();
+        let (prefetcher, distance) = (part.prefetcher(), distance(part.len(), share.max(1) as u32));
+        with_simd!(isa, _ => each_hash(
+            hashes,
+            None,
+            distance,
+            #[inline(always)]
+            |hash| own_cells(hash).for_each(|(position, _)| prefetcher.fetch(Bits::byte_of(position))),
+            #[inline(always)]
+            |hash| {
+                for (position, bit) in own_cells(hash) {
+                    let (index, shift) = Bits::locate(position);
+                    update(part, index, |word| word | bit << shift);
                 }
-                let fetch = |position| prefetcher.fetch(Bits::byte_of(position));
-                each_hash(&own[..count], None, distance, fetch, |position| set(part, position) == 0);
-            });
-        });
+                false
+            },
+        ));
     }
 }

@@ -38,13 +38,14 @@ pub trait LookupExt: Lookup {
         I: IntoIterator<Item: Key>,
     {
         let (mut keys, mut hashes) = (keys.into_iter().fuse(), [0; DRAWN]);
+        let (mut answers, mut unread) = ([false; DRAWN], 0..0);
         iter::from_fn(move || {
-            let len = hash_drawn(self.hasher(), &mut keys, &mut hashes);
-            let mut answers = [false; DRAWN];
-            self.contains_hashes(&hashes[..len], &mut answers[..len]);
-            (len > 0).then(|| answers.into_iter().take(len))
+            if unread.is_empty() {
+                unread = 0..hash_drawn(self.hasher(), &mut keys, &mut hashes);
+                self.contains_hashes(&hashes[unread.clone()], &mut answers[unread.clone()]);
+            }
+            unread.next().map(|index| answers[index % DRAWN])
         })
-        .flatten()
     }
 
     /// Hashes `key` once, to probe any number of filters that share this one's hash and seed.

@@ -3,6 +3,8 @@
 use core::fmt::Debug;
 use core::ops::Range;
 
+use fearless_simd::Simd;
+
 use crate::format::Variant;
 use crate::words::{Words, combine};
 use crate::{Error, Isa, LINE_BITS, LINE_BYTES};
@@ -54,10 +56,12 @@ pub trait Geometry: Copy + Eq + Debug + Send + Sync + 'static {
     fn estimated_len<W: Words + ?Sized>(&self, isa: Isa, words: &W) -> u64;
 
     /// Whether every cell of `hash` is in use.
-    fn contains(&self, isa: Isa, bytes: &[u8], hash: u64) -> bool;
+    fn contains<W: Words + ?Sized>(&self, isa: Isa, words: &W, hash: u64) -> bool;
 
     /// [`contains`](Self::contains) for each hash. The slices are equally long.
-    fn contains_many(&self, isa: Isa, bytes: &[u8], hashes: &[u64], answers: &mut [bool]);
+    fn contains_many<W>(&self, isa: Isa, words: &W, hashes: &[u64], answers: &mut [bool])
+    where
+        W: Words + ?Sized;
 
     /// Adds `hash`. True if one of its cells was not in use.
     fn insert(&self, isa: Isa, bytes: &mut [u8], hash: u64) -> bool;
@@ -88,22 +92,13 @@ pub trait BitGeometry: Geometry {
 
     /// Calls `visit` with the index of a word and bits of the key in it, until all are covered.
     #[inline(always)]
-    fn for_each_word(&self, hash: u64, mut visit: impl FnMut(usize, u64)) {
+    fn for_each_word<S: Simd>(&self, _simd: S, hash: u64, mut visit: impl FnMut(usize, u64)) {
         self.for_each_position(
             hash,
             #[inline(always)]
             |position| visit((position / 64) as usize, 1 << (position % 64)),
         );
     }
-
-    /// [`contains_many`](Geometry::contains_many) for storage that is read a word at a time.
-    fn contains_many_words<W: Words + ?Sized>(
-        &self,
-        isa: Isa,
-        words: &W,
-        hashes: &[u64],
-        answers: &mut [bool],
-    );
 
     /// Sets those bits of each hash that fall in `range` of the storage, of which `part` is the
     /// bytes. The range is whole lines. Threads that own different parts need no atomics.

@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+use fearless_simd::{prelude::*, u32x8, u64x4};
+
 /// Maps a uniform `hash` to a uniform number below `range` by its high bits, with no division.
 ///
 /// # Panics
@@ -14,6 +16,27 @@ pub fn reduce(hash: u64, range: u64) -> u64 {
     // Saying so removes the bounds check from the indexing that follows.
     unsafe { core::hint::assert_unchecked(reduced < range) };
     reduced
+}
+
+/// The items at `indices`, of up to 2^32 items. An index past the end reads another item: one
+/// vector minimum stands in for eight bounds checks.
+///
+/// # Panics
+/// If there are no items.
+#[inline(always)]
+pub(crate) fn gather<S: Simd>(simd: S, items: &[[u8; 4]], indices: u32x8<S>) -> u32x8<S> {
+    assert!(!items.is_empty());
+    // In pairs, since each move out of a vector costs more than splitting a word.
+    let pairs: u64x4<S> = indices.min((items.len() - 1) as u32).bitcast();
+    u32x8::from_fn(
+        simd,
+        #[inline(always)]
+        |lane| {
+            let index = (pairs[lane / 2] >> (lane % 2 * 32)) as u32;
+            // SAFETY: the index is at most the low 32 bits of the last item's.
+            u32::from_le_bytes(*unsafe { items.get_unchecked(index as usize) })
+        },
+    )
 }
 
 /// Asks the CPU to start loading parts of a buffer, without borrowing it.

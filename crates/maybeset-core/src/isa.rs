@@ -78,29 +78,33 @@ pub fn outlined<R>(kernel: impl FnOnce() -> R) -> R {
     kernel()
 }
 
-/// Runs `$body` compiled for the instruction set `$isa`, with its token bound to `$simd`.
+/// Runs `$body` compiled for the instruction set `$isa`, with its token bound to `$simd`. An
+/// identifier after the token is bound to `$isa` as a constant, so that calls which take it are
+/// inlined without a second dispatch.
 ///
 /// Only code that is inlined into `$body` is compiled that way, so kernels are `#[inline(always)]`.
-/// The calling crate depends on `fearless_simd`.
 #[macro_export]
 macro_rules! with_simd {
     ($isa:expr, $simd:pat => $body:expr) => {
+        $crate::with_simd!($isa, $simd, _known => $body)
+    };
+    ($isa:expr, $simd:pat, $known:ident => $body:expr) => {
         match $isa.0 {
             #[cfg(target_arch = "x86_64")]
-            $crate::Backend::Avx512(token) => $crate::with_simd!(@on token, $simd => $body),
+            $crate::Backend::Avx512(token) => $crate::with_simd!(@Avx512 token, $simd, $known => $body),
             #[cfg(target_arch = "x86_64")]
-            $crate::Backend::Avx2(token) => $crate::with_simd!(@on token, $simd => $body),
+            $crate::Backend::Avx2(token) => $crate::with_simd!(@Avx2 token, $simd, $known => $body),
             #[cfg(target_arch = "aarch64")]
-            $crate::Backend::Neon(token) => $crate::with_simd!(@on token, $simd => $body),
+            $crate::Backend::Neon(token) => $crate::with_simd!(@Neon token, $simd, $known => $body),
             $crate::Backend::Scalar(token) => $crate::outlined(#[inline(always)] move || {
-                let $simd = token;
+                let ($simd, $known) = (token, $crate::Isa::SCALAR);
                 $body
             }),
         }
     };
-    (@on $token:ident, $simd:pat => $body:expr) => {
-        ::fearless_simd::Simd::vectorize($token, #[inline(always)] move || {
-            let $simd = $token;
+    (@$backend:ident $token:ident, $simd:pat, $known:ident => $body:expr) => {
+        $crate::Simd::vectorize($token, #[inline(always)] move || {
+            let ($simd, $known) = ($token, $crate::Isa($crate::Backend::$backend($token)));
             $body
         })
     };

@@ -37,6 +37,7 @@ pub mod scatter;
 mod shape;
 pub mod sizing;
 mod storage;
+pub mod survivors;
 mod traits;
 pub mod words;
 
@@ -57,5 +58,7 @@ pub use shape::Shape;
 pub use storage::{LINE_BITS, LINE_BYTES, Lines};
 pub use traits::{Filter, Intersect, Lookup, Remove, Union};
 
+#[doc(hidden)]
+pub use fearless_simd::Simd;
 #[doc(hidden)]
 pub use isa::{Backend, outlined};

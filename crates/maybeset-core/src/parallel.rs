@@ -1,6 +1,6 @@
 //! Bulk calls on rayon's threads.
 
-use alloc::vec;
+use alloc::{vec, vec::Vec};
 
 use rayon::prelude::*;
 
@@ -12,6 +12,9 @@ const TASK: usize = 16 * CHUNK;
 
 /// Keys hashed between two rounds of inserts. Their hashes take 2 MiB.
 const ROUND: usize = 16 * TASK;
+
+/// A filter up to this size is copied for each thread.
+const COPIED_BYTES: usize = 2 << 20;
 
 /// Looking keys up on all cores.
 pub trait ParallelLookup: Lookup + Sync {
@@ -33,37 +36,65 @@ impl<F: Lookup + Sync + ?Sized> ParallelLookup for F {}
 /// Filling a classic or blocked filter on all cores.
 pub trait ParallelInsert {
     /// [`insert_many`](FilterExt::insert_many), split over rayon's threads, with the same bits as
-    /// the result. It takes up to 2 MiB while it runs.
+    /// the result. It takes up to 2 MiB a thread while it runs.
     fn par_insert_many<K: Key + Sync>(&mut self, keys: &[K]);
 }
 
+// Neither way uses atomics, which cost several times the insert itself.
 impl<G: BitGeometry> ParallelInsert for Fixed<G> {
-    // Each thread owns a part of the filter and picks its own share from all of the hashes.
-    // Atomics would spare that scan, but cost several times the insert itself.
     fn par_insert_many<K: Key + Sync>(&mut self, keys: &[K]) {
-        let threads = rayon::current_num_threads();
-        if threads == 1 || keys.len() <= TASK {
-            return self.insert_many(keys);
+        let threads = rayon::current_num_threads().min(keys.len() / TASK);
+        if threads <= 1 {
+            self.insert_many(keys);
+        } else if self.as_bytes().len() <= COPIED_BYTES {
+            insert_into_copies(self, keys, threads);
+        } else {
+            insert_by_parts(self, keys, threads);
         }
-        let (geometry, hasher) = (*self.shape().geometry(), *self.hasher());
-        let bytes = self.as_bytes_mut();
-        let part_len = bytes.len().div_ceil(threads).next_multiple_of(LINE_BYTES);
-        let mut hashes = vec![0; keys.len().min(ROUND)];
-        // Inside the pool, handing out a round wakes no sleeping caller.
-        rayon::scope(|_| {
-            for keys in keys.chunks(ROUND) {
-                let hashes = &mut hashes[..keys.len()];
-                keys.par_chunks(TASK)
-                    .zip(hashes.par_chunks_mut(TASK))
-                    .for_each(|(keys, hashes)| hasher.hash_many(keys, hashes));
-                bytes
-                    .par_chunks_mut(part_len)
-                    .enumerate()
-                    .for_each(|(index, part)| {
-                        let range = index * part_len..index * part_len + part.len();
-                        geometry.insert_part(hasher.isa(), part, range, hashes);
-                    });
-            }
-        });
     }
+}
+
+/// Each thread fills a copy of the filter with its share of the keys.
+fn insert_into_copies<G: BitGeometry, K: Key + Sync>(
+    filter: &mut Fixed<G>,
+    keys: &[K],
+    threads: usize,
+) {
+    let (isa, original) = (filter.hasher().isa(), &*filter);
+    let filled = keys.par_chunks(keys.len().div_ceil(threads)).map(|keys| {
+        let mut copy = original.clone();
+        copy.insert_many(keys);
+        copy
+    });
+    for copy in filled.collect::<Vec<_>>() {
+        G::union(isa, filter.as_bytes_mut(), copy.as_bytes());
+    }
+}
+
+/// Each thread owns a part of the filter, and picks its share from all of the hashes.
+fn insert_by_parts<G: BitGeometry, K: Key + Sync>(
+    filter: &mut Fixed<G>,
+    keys: &[K],
+    threads: usize,
+) {
+    let (geometry, hasher) = (*filter.shape().geometry(), *filter.hasher());
+    let bytes = filter.as_bytes_mut();
+    let part_len = bytes.len().div_ceil(threads).next_multiple_of(LINE_BYTES);
+    let mut hashes = vec![0; keys.len().min(ROUND)];
+    // Inside the pool, handing out a round wakes no sleeping caller.
+    rayon::scope(|_| {
+        for keys in keys.chunks(ROUND) {
+            let hashes = &mut hashes[..keys.len()];
+            keys.par_chunks(TASK)
+                .zip(hashes.par_chunks_mut(TASK))
+                .for_each(|(keys, hashes)| hasher.hash_many(keys, hashes));
+            bytes
+                .par_chunks_mut(part_len)
+                .enumerate()
+                .for_each(|(index, part)| {
+                    let range = index * part_len..index * part_len + part.len();
+                    geometry.insert_part(hasher.isa(), part, range, hashes);
+                });
+        }
+    });
 }

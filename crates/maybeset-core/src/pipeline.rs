@@ -15,7 +15,7 @@ const MEDIUM: usize = 128;
 const LINES_AHEAD: usize = 96;
 
 /// Filters up to this size stay in L2, where prefetching costs more than it hides.
-const CACHED_BYTES: usize = 1 << 20;
+const CACHED_BYTES: usize = 1 << 19;
 
 /// How many keys ahead to prefetch in a filter of `bytes`, if each touches `lines` cache lines.
 /// Zero means not at all.
@@ -83,11 +83,13 @@ pub fn each_hash(
     }
 }
 
+const ONE_ANSWER_EACH: &str = "there must be one answer for each key";
+
 /// Panics unless there is one answer for each key.
 #[inline(always)]
 #[track_caller]
 pub fn check_lengths(keys: usize, answers: usize) {
-    assert_eq!(keys, answers, "there must be one answer for each key");
+    assert_eq!(keys, answers, "{ONE_ANSWER_EACH}");
 }
 
 /// Lends `work` a zeroed stack buffer of `len` items, or of [`CHUNK`] if that is less.
@@ -154,6 +156,9 @@ pub fn hash_slice_by<K>(
 }
 
 /// Splits the first `len` answers off.
+///
+/// # Panics
+/// If there are fewer.
 #[inline(always)]
 pub fn take_answers<'a>(
     answers: &mut Option<&'a mut [bool]>,
@@ -161,7 +166,7 @@ pub fn take_answers<'a>(
 ) -> Option<&'a mut [bool]> {
     answers
         .as_mut()
-        .and_then(|answers| answers.split_off_mut(..len))
+        .map(|answers| answers.split_off_mut(..len).expect(ONE_ANSWER_EACH))
 }
 
 /// Keys drawn from an iterator at a time.

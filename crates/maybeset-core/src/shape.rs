@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use crate::model::collision_fpr;
-use crate::{BitGeometry, Error, Fixed, Geometry, Key, KeyHasher, Lines, Target};
+use crate::{BitGeometry, Error, Fixed, Geometry, Isa, Key, KeyHasher, Lines, Target};
 
 /// A filter's size, k, layout, hash and seed: a small value that a client can hold without the
 /// bits. It turns keys into positions, so that a server which holds the bits never sees a key.
@@ -37,6 +37,11 @@ impl<G: Geometry> Shape<G> {
     #[inline(always)]
     pub fn hasher(&self) -> &KeyHasher {
         &self.hasher
+    }
+
+    #[inline(always)]
+    pub(crate) fn kernels(&self) -> (&G, Isa) {
+        (&self.geometry, self.hasher.isa())
     }
 
     /// The capacity and rate that it was sized for, unless it was given a size.

@@ -1,5 +1,9 @@
 //! Reading storage as 64-bit words, whether it is plain or shared between threads.
 
+use core::borrow::Borrow;
+
+use fearless_simd::{prelude::*, u32x8};
+
 use crate::{Isa, Prefetcher, with_simd};
 
 /// A little-endian word at any alignment, so that a view can sit in any buffer.
@@ -10,15 +14,11 @@ pub trait Words {
     /// The word at `index`.
     fn word(&self, index: usize) -> u64;
 
-    /// A copy of the block of `BYTES` bytes at `index`.
-    #[inline(always)]
-    fn block<const BYTES: usize>(&self, index: usize) -> [u8; BYTES] {
-        let mut block = [0; BYTES];
-        for (offset, word) in block.as_chunks_mut().0.iter_mut().enumerate() {
-            *word = self.word(index * (BYTES / 8) + offset).to_le_bytes();
-        }
-        block
-    }
+    /// Where the block of `BYTES` bytes at `index` is.
+    fn block<const BYTES: usize>(&self, index: usize) -> impl Block<BYTES>;
+
+    /// The 32-bit half words at these indices.
+    fn gather<S: Simd>(&self, simd: S, indices: u32x8<S>) -> u32x8<S>;
 
     /// The length in bytes.
     fn byte_len(&self) -> usize;
@@ -30,10 +30,33 @@ pub trait Words {
     fn sum_runs(&self, tally: impl Fn(&[u8]) -> f64) -> f64;
 }
 
+/// A block of storage that has been found, but not yet read.
+pub trait Block<const BYTES: usize> {
+    /// Its bytes, or a copy of them.
+    fn read(self) -> impl Borrow<[u8; BYTES]>;
+}
+
+impl<const BYTES: usize> Block<BYTES> for &[u8; BYTES] {
+    #[inline(always)]
+    fn read(self) -> impl Borrow<[u8; BYTES]> {
+        self
+    }
+}
+
 impl Words for [u8] {
     #[inline(always)]
     fn word(&self, index: usize) -> u64 {
         u64::from_le_bytes(self.as_chunks().0[index])
+    }
+
+    #[inline(always)]
+    fn block<const BYTES: usize>(&self, index: usize) -> impl Block<BYTES> {
+        &self.as_chunks::<BYTES>().0[index]
+    }
+
+    #[inline(always)]
+    fn gather<S: Simd>(&self, simd: S, indices: u32x8<S>) -> u32x8<S> {
+        crate::hint::gather(simd, self.as_chunks().0, indices)
     }
 
     #[inline(always)]

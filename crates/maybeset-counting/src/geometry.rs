@@ -1,7 +1,7 @@
 use maybeset_core::format::Variant;
-use maybeset_core::scatter::Scatter;
+use maybeset_core::scatter::{Scatter, Update};
 use maybeset_core::words::combine;
-use maybeset_core::{CountingGeometry, Geometry, Isa, scatter_methods, with_simd};
+use maybeset_core::{CountingGeometry, Geometry, Isa, scatter_methods};
 
 use crate::CountingBuilder;
 
@@ -46,37 +46,59 @@ fn step(table: &[[u16; 256]; 2], bytes: &mut [u8], counter: u64) -> u16 {
     entry
 }
 
+struct CountUp;
+
+impl Update for CountUp {
+    const IS_PER_CELL: bool = true;
+
+    #[inline(always)]
+    fn apply(bytes: &mut [u8], counters: impl Iterator<Item = u64>) -> bool {
+        let mut seen = 0;
+        for counter in counters {
+            seen |= step(&UP, bytes, counter);
+        }
+        seen & WAS_ZERO != 0
+    }
+}
+
+/// Checking first would not do: a key can probe one counter twice, and is absent if that counter
+/// holds 1. So it counts down at once, notes which probes found a zero, and undoes the others.
+struct CountDown;
+
+impl Update for CountDown {
+    const IS_PER_CELL: bool = false;
+
+    #[inline(always)]
+    fn apply(bytes: &mut [u8], counters: impl ExactSizeIterator<Item = u64> + Clone) -> bool {
+        let mut zeros = 0_u64;
+        for counter in counters.clone() {
+            zeros = zeros << 1 | u64::from(step(&DOWN, bytes, counter) >> 8);
+        }
+        if zeros != 0 {
+            undo_removal(bytes, counters, zeros);
+        }
+        zeros == 0
+    }
+}
+
+/// `zeros` has a bit for each probe, the first one highest, set where nothing was taken.
+#[inline(never)]
+fn undo_removal(bytes: &mut [u8], counters: impl ExactSizeIterator<Item = u64>, zeros: u64) {
+    let mut probes_left = counters.len();
+    for counter in counters {
+        probes_left -= 1;
+        let byte = &mut bytes[Counters::byte_of(counter)];
+        let restored = UP[counter as usize % 2][usize::from(*byte)] as u8;
+        *byte = core::hint::select_unpredictable(zeros >> probes_left & 1 == 0, restored, *byte);
+    }
+}
+
 impl Geometry for Counting {
     type Builder = CountingBuilder;
     const VARIANT: Variant = Variant::Counting;
     const CELL_BITS: u64 = 4;
 
-    scatter_methods!("counters");
-
-    #[inline(always)]
-    fn insert(&self, _: Isa, bytes: &mut [u8], hash: u64) -> bool {
-        let mut seen = 0;
-        self.0
-            .for_each_cell(hash, |counter| seen |= step(&UP, bytes, counter));
-        seen & WAS_ZERO != 0
-    }
-
-    fn insert_many(
-        &self,
-        isa: Isa,
-        bytes: &mut [u8],
-        hashes: &[u64],
-        was_new: Option<&mut [bool]>,
-    ) {
-        let counting = *self;
-        with_simd!(isa, _ => counting.0.update_each(
-            bytes,
-            hashes,
-            was_new,
-            #[inline(always)]
-            |bytes, hash| counting.insert(isa, bytes, hash),
-        ));
-    }
+    scatter_methods!("counters", CountUp);
 
     fn union(isa: Isa, into: &mut [u8], from: &[u8]) {
         combine(isa, into, from, |a, b| {
@@ -88,18 +110,9 @@ impl Geometry for Counting {
 }
 
 impl CountingGeometry for Counting {
-    // Checking first would not do: a key can probe one counter twice, and is absent if that counter
-    // holds 1. So it counts down at once, notes which probes found a zero, and undoes the others.
     #[inline(always)]
     fn remove(&self, bytes: &mut [u8], hash: u64) -> bool {
-        let mut zeros = 0_u64;
-        self.0.for_each_cell(hash, |counter| {
-            zeros = zeros << 1 | u64::from(step(&DOWN, bytes, counter) >> 8);
-        });
-        if zeros != 0 {
-            self.undo_removal(bytes, hash, zeros);
-        }
-        zeros == 0
+        self.0.update::<CountDown>(bytes, hash)
     }
 
     fn remove_many(
@@ -109,28 +122,6 @@ impl CountingGeometry for Counting {
         hashes: &[u64],
         removed: Option<&mut [bool]>,
     ) {
-        let counting = *self;
-        with_simd!(isa, _ => counting.0.update_each(
-            bytes,
-            hashes,
-            removed,
-            #[inline(always)]
-            |bytes, hash| counting.remove(bytes, hash),
-        ));
-    }
-}
-
-impl Counting {
-    /// `zeros` has a bit for each probe, the first one highest, set where nothing was taken.
-    #[inline(never)]
-    fn undo_removal(self, bytes: &mut [u8], hash: u64, zeros: u64) {
-        let mut probes_left = self.hashes();
-        self.0.for_each_cell(hash, |counter| {
-            probes_left -= 1;
-            let byte = &mut bytes[Counters::byte_of(counter)];
-            let restored = UP[counter as usize % 2][usize::from(*byte)] as u8;
-            *byte =
-                core::hint::select_unpredictable(zeros >> probes_left & 1 == 0, restored, *byte);
-        });
+        self.0.update_many::<CountDown>(isa, bytes, hashes, removed);
     }
 }

@@ -60,11 +60,13 @@ impl<F> Stage<F> {
 
 impl<G: BitGeometry, S: AsRef<[u8]>> Stage<Fixed<G, S>> {
     /// Its size, k and layout.
+    #[inline(always)]
     pub fn geometry(&self) -> &G {
         self.filter.shape().geometry()
     }
 
     /// Its bits.
+    #[inline(always)]
     pub fn as_bytes(&self) -> &[u8] {
         self.filter.as_bytes()
     }

@@ -1,10 +1,11 @@
 //! Adding keys to the chain.
 
 use maybeset_core::pipeline::{CHUNK, check_lengths, hash_slice, take_answers};
-use maybeset_core::{BitGeometry, Error, Filter, FilterExt, Fixed, Key, Lookup, Target};
+use maybeset_core::{BitGeometry, Error, Filter, FilterExt, Fixed, Key, Lookup, Target, with_simd};
 
 use crate::Scalable;
-use crate::lookup::{any_has, gather, with_absent};
+use crate::absent::with_absent;
+use crate::lookup::any_has;
 
 /// What to do with a new key for which there is no room within the bound.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,8 +64,9 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
 
     #[inline(always)]
     fn add(&mut self, hash: u64, when_full: WhenFull) -> Result<bool, Error> {
-        let closed = self.stages.len() - 1;
-        if any_has(&self.stages[..closed], hash) {
+        let chain = &*self;
+        if with_simd!(self.hasher.isa(), _, isa => any_has(isa, &chain.stages[..chain.stages.len() - 1], hash))
+        {
             return Ok(false);
         }
         if self.room == 0 && !self.make_room(hash, when_full)? {
@@ -119,6 +121,7 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
         while !hashes.is_empty() {
             // No more at once than the last stage has room for, so it cannot close midway.
             let len = hashes.len().min(self.room.clamp(1, CHUNK as u64) as usize);
+            let len = if self.goes_key_by_key(len) { 1 } else { len };
             let (now, answers) = (&hashes[..len], take_answers(&mut was_new, len));
             if let [hash] = *now {
                 let added = self.add(hash, when_full)?;
@@ -135,17 +138,20 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
         let Some((stage, closed)) = self.stages.split_last_mut() else {
             return;
         };
-        let added = with_absent(closed, hashes, |absent, own, added| {
-            gather(stage, hashes, absent, own);
-            stage.filter.insert_hashes(own, Some(added));
+        let added = with_absent(self.hasher.isa(), closed, hashes, |mut absent| {
+            absent.rehash_for(stage);
+            stage.filter.insert_hashes(absent.own, Some(absent.answers));
             if let Some(was_new) = was_new {
                 was_new.fill(false);
-                absent
-                    .iter()
-                    .zip(&*added)
-                    .for_each(|(&index, &added)| was_new[usize::from(index)] = added);
+                for (&owner, &added) in absent.owners.iter().zip(&*absent.answers) {
+                    was_new[owner as usize - 1] = added;
+                }
             }
-            added.iter().map(|&added| u16::from(added)).sum::<u16>()
+            absent
+                .answers
+                .iter()
+                .map(|&added| u16::from(added))
+                .sum::<u16>()
         });
         self.count(added.into());
     }

@@ -5,6 +5,7 @@
 
 extern crate alloc;
 
+mod absent;
 mod builder;
 mod chain;
 mod insert;

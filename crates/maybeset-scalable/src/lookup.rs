@@ -1,57 +1,37 @@
 //! Reading the chain.
 
-use maybeset_core::pipeline::{CHUNK, check_lengths, with_scratch};
-use maybeset_core::{BitGeometry, Fixed, KeyHasher, Lookup, Target};
+use maybeset_core::pipeline::{CHUNK, check_lengths, distance};
+use maybeset_core::survivors::mark_survivors;
+use maybeset_core::{BitGeometry, Fixed, Isa, KeyHasher, Lookup, Target, with_simd};
 
+use crate::absent::with_absent;
 use crate::{Scalable, Stage};
 
 /// Whether any of `stages` has `hash`. The newest is the largest, so a hit is likeliest there.
 #[inline(always)]
-pub(crate) fn any_has<F: Lookup>(stages: &[Stage<F>], hash: u64) -> bool {
-    stages
-        .iter()
-        .rev()
-        .any(|stage| stage.filter.contains_hash(stage.own(hash)))
+pub(crate) fn any_has<G: BitGeometry, S: AsRef<[u8]>>(
+    isa: Isa,
+    stages: &[Stage<Fixed<G, S>>],
+    hash: u64,
+) -> bool {
+    for stage in stages.iter().rev() {
+        if stage
+            .geometry()
+            .contains(isa, stage.as_bytes(), stage.own(hash))
+        {
+            return true;
+        }
+    }
+    false
 }
 
-/// Lends `work` the indices of those `hashes`, at most a chunk, that none of `stages` has, in
-/// order, and two buffers as long as that list.
-pub(crate) fn with_absent<F: Lookup, R>(
-    stages: &[Stage<F>],
-    hashes: &[u64],
-    work: impl FnOnce(&[u16], &mut [u64], &mut [bool]) -> R,
-) -> R {
-    let len = hashes.len();
-    with_scratch(len, |absent: &mut [u16]| {
-        with_scratch(len, |own| {
-            with_scratch(len, |found| {
-                absent
-                    .iter_mut()
-                    .zip(0..)
-                    .for_each(|(slot, index)| *slot = index);
-                let mut left = len;
-                for stage in stages.iter().rev() {
-                    let (absent, own, found) =
-                        (&mut absent[..left], &mut own[..left], &mut found[..left]);
-                    gather(stage, hashes, absent, own);
-                    stage.filter.contains_hashes(own, found);
-                    left = 0;
-                    for (index, &found) in found.iter().enumerate() {
-                        absent[left] = absent[index];
-                        left += usize::from(!found);
-                    }
-                }
-                work(&absent[..left], &mut own[..left], &mut found[..left])
-            })
-        })
-    })
-}
-
-/// Writes the stage's own hashes for the keys at `indices` to `own`.
-#[inline(always)]
-pub(crate) fn gather<F>(stage: &Stage<F>, hashes: &[u64], indices: &[u16], own: &mut [u64]) {
-    for (own, &index) in own.iter_mut().zip(indices) {
-        *own = stage.own(hashes[usize::from(index)]);
+impl<G: BitGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
+    /// Whether a batch is too short to repay a pass for each stage. Out of cache, prefetching
+    /// repays it sooner.
+    #[inline(always)]
+    pub(crate) fn goes_key_by_key(&self, keys: usize) -> bool {
+        let largest = self.stages.last().map_or(0, |last| last.as_bytes().len());
+        keys < if distance(largest, 1) == 0 { 48 } else { 4 }
     }
 }
 
@@ -63,17 +43,20 @@ impl<G: BitGeometry, S: AsRef<[u8]>> Lookup for Scalable<Fixed<G, S>> {
 
     #[inline]
     fn contains_hash(&self, hash: u64) -> bool {
-        any_has(&self.stages, hash)
+        with_simd!(self.hasher.isa(), _, isa => any_has(isa, &self.stages, hash))
     }
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
         check_lengths(hashes.len(), answers.len());
-        answers.fill(true);
+        if self.goes_key_by_key(hashes.len()) {
+            for (&hash, answer) in hashes.iter().zip(answers) {
+                *answer = self.contains_hash(hash);
+            }
+            return;
+        }
         for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
-            with_absent(&self.stages, hashes, |absent, _, _| {
-                absent
-                    .iter()
-                    .for_each(|&index| answers[usize::from(index)] = false);
+            with_absent(self.hasher.isa(), &self.stages, hashes, |absent| {
+                mark_survivors(absent.owners, answers, false);
             });
         }
     }

@@ -6,11 +6,11 @@
 mod storage;
 
 use core::fmt;
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::Ordering::Relaxed;
 
-use crate::pipeline::{
-    CHUNK, check_lengths, distance, each_hash, hash_iter, hash_slice, with_scratch,
-};
+use fearless_simd::Simd;
+
+use crate::pipeline::{check_lengths, distance, each_hash, hash_iter, hash_slice};
 use crate::words::Words;
 use crate::{BitGeometry, Error, Fixed, Key, KeyHasher, Lookup, Shape, Target, with_simd};
 use storage::AtomicLines;
@@ -100,60 +100,55 @@ impl<G: BitGeometry> Atomic<G> {
         Ok(copy)
     }
 
-    /// Inserts `hashes` with one locked instruction for each word that lacks bits.
-    ///
-    /// Those cost ten times a load, and a branch on each word would be guessed wrong half the time.
-    /// So the words to change are listed first, without a branch.
+    /// Locked instructions are nearly all of the time. Listing the words that lack bits, to skip
+    /// the others, cost more than it saved.
     #[inline(always)]
-    fn insert_listed(&self, hashes: &[u64], pending: &mut [(usize, u64)]) {
+    fn set_bits(&self, simd: impl Simd, hash: u64) -> bool {
         let (geometry, words) = (*self.shape.geometry(), self.storage.words());
-        let mut count = 0;
-        self.each_hash(
-            hashes,
-            None,
-            #[inline(always)]
-            |hash| {
-                geometry.for_each_word(
-                    hash,
-                    #[inline(always)]
-                    |index, bits| {
-                        pending[count] = (index, bits);
-                        count += usize::from(bits & !words.word(index) != 0);
-                    },
-                );
-                false
-            },
-        );
-        for &(index, bits) in &pending[..count] {
-            words[index].fetch_or(bits, Relaxed);
+        let mut missing = 0;
+        if geometry.lines_per_key() > 1 {
+            geometry.for_each_position(
+                hash,
+                #[inline(always)]
+                |position| {
+                    let (word, bit) = (&words[(position / 64) as usize], 1 << (position % 64));
+                    missing |= u64::from(word.fetch_or(bit, Relaxed) & bit == 0);
+                },
+            );
+            return missing != 0;
         }
+        // Asking a locked instruction for several old bits would make a loop of it.
+        geometry.for_each_word(
+            simd,
+            hash,
+            #[inline(always)]
+            |index, bits| missing |= bits & !words.word(index),
+        );
+        if missing != 0 {
+            geometry.for_each_word(
+                simd,
+                hash,
+                #[inline(always)]
+                |index, bits| _ = words[index].fetch_or(bits, Relaxed),
+            );
+        }
+        missing != 0
+    }
+
+    /// How many keys ahead to prefetch.
+    #[inline(always)]
+    fn distance(&self) -> usize {
+        let lines = self.shape.geometry().lines_per_key();
+        distance(self.storage.words().byte_len(), lines)
     }
 
     #[inline(always)]
-    fn each_hash(
-        &self,
-        hashes: &[u64],
-        answers: Option<&mut [bool]>,
-        step: impl FnMut(u64) -> bool,
-    ) {
-        let (geometry, words) = (*self.shape.geometry(), self.storage.words());
-        let prefetcher = words.prefetcher();
-        each_hash(
-            hashes,
-            answers,
-            distance(words.byte_len(), geometry.lines_per_key()),
-            #[inline(always)]
-            |hash| geometry.for_each_line(hash, |offset| prefetcher.fetch(offset)),
-            step,
-        );
+    fn prefetch(&self, hash: u64) {
+        let prefetcher = self.storage.words().prefetcher();
+        self.shape
+            .geometry()
+            .for_each_line(hash, |offset| prefetcher.fetch(offset));
     }
-}
-
-#[inline(always)]
-fn contains(geometry: &impl BitGeometry, words: &[AtomicU64], hash: u64) -> bool {
-    let mut missing = 0;
-    geometry.for_each_word(hash, |index, bits| missing |= bits & !words.word(index));
-    missing == 0
 }
 
 impl<G: BitGeometry> Lookup for Atomic<G> {
@@ -164,7 +159,8 @@ impl<G: BitGeometry> Lookup for Atomic<G> {
 
     #[inline]
     fn contains_hash(&self, hash: u64) -> bool {
-        contains(self.shape.geometry(), self.storage.words(), hash)
+        let (geometry, isa) = self.shape.kernels();
+        geometry.contains(isa, self.storage.words(), hash)
     }
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
@@ -172,7 +168,7 @@ impl<G: BitGeometry> Lookup for Atomic<G> {
         let words = self.storage.words();
         self.shape
             .geometry()
-            .contains_many_words(self.hasher().isa(), words, hashes, answers);
+            .contains_many(self.hasher().isa(), words, hashes, answers);
     }
 
     fn size_in_bytes(&self) -> u64 {
@@ -203,26 +199,25 @@ impl<G: BitGeometry> Lookup for Atomic<G> {
 impl<G: BitGeometry> ConcurrentFilter for Atomic<G> {
     #[inline]
     fn insert_hash(&self, hash: u64) -> bool {
-        let (geometry, words) = (self.shape.geometry(), self.storage.words());
-        // Loading first overlaps the cache misses, which locked instructions would take in turn,
-        // and a repeated key then writes nothing.
-        if contains(geometry, words, hash) {
-            return false;
-        }
-        geometry.for_each_word(hash, |index, bits| _ = words[index].fetch_or(bits, Relaxed));
-        true
+        with_simd!(self.hasher().isa(), simd => {
+            // Locked instructions would take their cache misses in turn.
+            if self.distance() > 0 {
+                self.prefetch(hash);
+            }
+            self.set_bits(simd, hash)
+        })
     }
 
     fn insert_hashes(&self, hashes: &[u64], was_new: Option<&mut [bool]>) {
-        if was_new.is_some() {
-            return self.each_hash(hashes, was_new, |hash| self.insert_hash(hash));
-        }
-        let probes = self.shape.hashes() as usize;
-        with_scratch(hashes.len() * probes, |pending| {
-            with_simd!(self.hasher().isa(), _ => for hashes in hashes.chunks(CHUNK / probes) {
-                self.insert_listed(hashes, pending);
-            });
-        });
+        with_simd!(self.hasher().isa(), simd => each_hash(
+            hashes,
+            was_new,
+            self.distance(),
+            #[inline(always)]
+            |hash| self.prefetch(hash),
+            #[inline(always)]
+            |hash| self.set_bits(simd, hash),
+        ));
     }
 }
 

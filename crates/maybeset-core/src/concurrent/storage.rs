@@ -2,10 +2,13 @@
 
 #![allow(unsafe_code)]
 
+use core::borrow::Borrow;
 use core::ptr::NonNull;
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::words::Words;
+use fearless_simd::{prelude::*, u32x8, u32x16, u64x8};
+
+use crate::words::{Block, Words};
 use crate::{Lines, Prefetcher};
 
 pub(super) struct AtomicLines {
@@ -39,9 +42,19 @@ impl AtomicLines {
     }
 }
 
+#[inline(always)]
 pub(super) fn copy_out(words: &[AtomicU64], bytes: &mut [u8]) {
     for (word, bytes) in words.iter().zip(bytes.as_chunks_mut().0) {
         *bytes = word.load(Relaxed).to_le_bytes();
+    }
+}
+
+impl<const BYTES: usize> Block<BYTES> for &[AtomicU64] {
+    #[inline(always)]
+    fn read(self) -> impl Borrow<[u8; BYTES]> {
+        let mut copy = [0; BYTES];
+        copy_out(&self[..BYTES / 8], &mut copy);
+        copy
     }
 }
 
@@ -49,6 +62,25 @@ impl Words for [AtomicU64] {
     #[inline(always)]
     fn word(&self, index: usize) -> u64 {
         self[index].load(Relaxed)
+    }
+
+    #[inline(always)]
+    fn block<const BYTES: usize>(&self, index: usize) -> impl Block<BYTES> {
+        &self[index * (BYTES / 8)..][..BYTES / 8]
+    }
+
+    // Whole words are loaded, since atomic accesses of two sizes must not race.
+    #[inline(always)]
+    fn gather<S: Simd>(&self, simd: S, indices: u32x8<S>) -> u32x8<S> {
+        let of_words = indices >> 1_u32;
+        let words = u64x8::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| self.word(of_words[lane] as usize),
+        );
+        let (first, second) = words.bitcast::<u32x16<S>>().split();
+        let (lows, highs) = first.deinterleave(second);
+        (indices & 1).simd_eq(0).select(lows, highs)
     }
 
     #[inline(always)]

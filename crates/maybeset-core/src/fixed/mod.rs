@@ -8,8 +8,8 @@ use core::fmt;
 use crate::pipeline::check_lengths;
 use crate::words::combine;
 use crate::{
-    BitGeometry, CountingGeometry, Error, Filter, FilterExt, Geometry, Intersect, Isa, Key,
-    KeyHasher, Lines, Lookup, Remove, Shape, Target, Union,
+    BitGeometry, CountingGeometry, Error, Filter, FilterExt, Geometry, Intersect, Key, KeyHasher,
+    Lines, Lookup, Remove, Shape, Target, Union,
 };
 
 /// A filter whose size is set when it is made. `ClassicFilter`, `CountingFilter` and
@@ -63,6 +63,7 @@ impl<G: Geometry, S: AsRef<[u8]>> Fixed<G, S> {
     }
 
     /// The size, k, layout, hash and seed.
+    #[inline(always)]
     pub fn shape(&self) -> &Shape<G> {
         &self.shape
     }
@@ -80,11 +81,6 @@ impl<G: Geometry, S: AsRef<[u8]>> Fixed<G, S> {
     pub fn empty_like(&self) -> Result<Fixed<G>, Error> {
         self.shape.build()
     }
-
-    #[inline(always)]
-    fn kernels(&self) -> (G, Isa) {
-        (*self.shape.geometry(), self.shape.hasher().isa())
-    }
 }
 
 impl<G: Geometry, S: AsRef<[u8]>> Lookup for Fixed<G, S> {
@@ -95,14 +91,14 @@ impl<G: Geometry, S: AsRef<[u8]>> Lookup for Fixed<G, S> {
 
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
-        let (geometry, isa) = self.kernels();
+        let (geometry, isa) = self.shape.kernels();
         geometry.contains(isa, self.as_bytes(), hash)
     }
 
     #[inline]
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
         check_lengths(hashes.len(), answers.len());
-        let (geometry, isa) = self.kernels();
+        let (geometry, isa) = self.shape.kernels();
         geometry.contains_many(isa, self.as_bytes(), hashes, answers);
     }
 
@@ -119,12 +115,12 @@ impl<G: Geometry, S: AsRef<[u8]>> Lookup for Fixed<G, S> {
     }
 
     fn current_fpr(&self) -> f64 {
-        let (geometry, isa) = self.kernels();
+        let (geometry, isa) = self.shape.kernels();
         geometry.current_fpr(isa, self.as_bytes())
     }
 
     fn estimated_len(&self) -> u64 {
-        let (geometry, isa) = self.kernels();
+        let (geometry, isa) = self.shape.kernels();
         geometry.estimated_len(isa, self.as_bytes())
     }
 }
@@ -132,13 +128,13 @@ impl<G: Geometry, S: AsRef<[u8]>> Lookup for Fixed<G, S> {
 impl<G: Geometry> Filter for Fixed<G> {
     #[inline(always)]
     fn insert_hash(&mut self, hash: u64) -> bool {
-        let (geometry, isa) = self.kernels();
+        let (geometry, isa) = self.shape.kernels();
         geometry.insert(isa, self.storage.as_mut(), hash)
     }
 
     #[inline]
     fn insert_hashes(&mut self, hashes: &[u64], was_new: Option<&mut [bool]>) {
-        let (geometry, isa) = self.kernels();
+        let (geometry, isa) = self.shape.kernels();
         geometry.insert_many(isa, self.storage.as_mut(), hashes, was_new);
     }
 
@@ -154,7 +150,7 @@ impl<G: CountingGeometry> Remove for Fixed<G> {
     }
 
     fn remove_hashes(&mut self, hashes: &[u64], removed: Option<&mut [bool]>) {
-        let (geometry, isa) = self.kernels();
+        let (geometry, isa) = self.shape.kernels();
         geometry.remove_many(isa, self.storage.as_mut(), hashes, removed);
     }
 }

@@ -8,8 +8,8 @@ use crate::{Key, with_simd};
 /// Keys whose lengths fit one vector.
 const GROUP: usize = 64;
 
-/// Below this many keys, sorting them by length costs more than it saves.
-const WORTH_GROUPING: usize = 16;
+/// Below this many keys, vectors and sorting by length cost more than they save.
+const WORTH_DISPATCH: usize = 16;
 
 impl KeyHasher {
     /// Writes the bare hash of each key to `hashes`.
@@ -23,12 +23,13 @@ impl KeyHasher {
             hashes.len(),
             "there must be one hash for each key"
         );
+        if keys.len() < WORTH_DISPATCH || self.kind != HashKind::Xxh3 {
+            return hash_each(self, keys, hashes);
+        }
         with_simd!(self.isa, simd => {
             // A copy that no store can alias, so that its fields stay in registers.
-            let hasher = *self;
-            if hasher.kind != HashKind::Xxh3 {
-                hash_each_outlined(self, keys, hashes);
-            } else if K::IS_BYTES && keys.len() >= WORTH_GROUPING {
+            let hasher = Self { kind: HashKind::Xxh3, ..*self };
+            if K::IS_BYTES {
                 let seed = hasher.mixed[Domain::Bytes as usize];
                 for (keys, hashes) in keys.chunks(GROUP).zip(hashes.chunks_mut(GROUP)) {
                     hash_by_length(simd, seed, keys, hashes);
@@ -45,11 +46,6 @@ fn hash_each<K: Key>(hasher: &KeyHasher, keys: &[K], hashes: &mut [u64]) {
     for (key, hash) in keys.iter().zip(hashes) {
         *hash = hasher.hash(key);
     }
-}
-
-#[inline(never)]
-fn hash_each_outlined<K: Key>(hasher: &KeyHasher, keys: &[K], hashes: &mut [u64]) {
-    hash_each(hasher, keys, hashes);
 }
 
 /// XXH3 branches on length, and on mixed lengths the CPU guesses wrong for about every other key.

@@ -10,6 +10,8 @@ conformance!(
     intersects,
     takes_positions,
     is_shared_between_threads,
+    survives_every_race,
+    works_in_parallel,
 );
 
 #[test]

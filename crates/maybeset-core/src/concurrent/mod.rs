@@ -3,16 +3,17 @@
 //! Every access is relaxed. Bits are only ever set, so coherence alone means that a lookup which
 //! happens after an insert sees that key's bits, whichever thread set them.
 
+pub(crate) mod insert;
 mod storage;
 
 use core::fmt;
-use core::sync::atomic::Ordering::Relaxed;
 
 use fearless_simd::Simd;
 
 use crate::pipeline::{check_lengths, distance, each_hash, hash_iter, hash_slice};
 use crate::words::Words;
 use crate::{BitGeometry, Error, Fixed, Key, KeyHasher, Lookup, Shape, Target, with_simd};
+use insert::set_bits;
 use storage::AtomicLines;
 
 /// A filter that takes inserts through `&self`. [`ConcurrentFilterExt`] adds the calls that take
@@ -100,39 +101,9 @@ impl<G: BitGeometry> Atomic<G> {
         Ok(copy)
     }
 
-    /// Locked instructions are nearly all of the time. Listing the words that lack bits, to skip
-    /// the others, cost more than it saved.
     #[inline(always)]
     fn set_bits(&self, simd: impl Simd, hash: u64) -> bool {
-        let (geometry, words) = (*self.shape.geometry(), self.storage.words());
-        let mut missing = 0;
-        if geometry.lines_per_key() > 1 {
-            geometry.for_each_position(
-                hash,
-                #[inline(always)]
-                |position| {
-                    let (word, bit) = (&words[(position / 64) as usize], 1 << (position % 64));
-                    missing |= u64::from(word.fetch_or(bit, Relaxed) & bit == 0);
-                },
-            );
-            return missing != 0;
-        }
-        // Asking a locked instruction for several old bits would make a loop of it.
-        geometry.for_each_word(
-            simd,
-            hash,
-            #[inline(always)]
-            |index, bits| missing |= bits & !words.word(index),
-        );
-        if missing != 0 {
-            geometry.for_each_word(
-                simd,
-                hash,
-                #[inline(always)]
-                |index, bits| _ = words[index].fetch_or(bits, Relaxed),
-            );
-        }
-        missing != 0
+        set_bits(simd, *self.shape.geometry(), self.storage.words(), hash)
     }
 
     /// How many keys ahead to prefetch.

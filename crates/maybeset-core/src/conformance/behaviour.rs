@@ -95,7 +95,7 @@ pub fn batches_answer_as_single_calls<F: Subject>(maker: &Maker<F>) {
             check_batches(&empty, &numbers);
             check_batches(&empty, &texts(len));
         }
-        let large = maker.make((8e6 / -fpr.ln()) as u64, fpr, 1);
+        let large = maker.make((9e6 / -fpr.ln()) as u64, fpr, 1);
         for len in [30, 3100] {
             check_batches(&large, &texts(len));
         }

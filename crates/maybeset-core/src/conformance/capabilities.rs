@@ -2,17 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::prelude::rust_2024::*;
-use std::sync::Barrier;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::{thread, vec};
+use std::vec;
 
 use proptest::collection;
 use proptest::prelude::*;
 
 use super::{Maker, RATES, Subject, for_all};
 use crate::{
-    Atomic, BitGeometry, ConcurrentFilterExt, Error, FilterExt, Fixed, Intersect, Lookup,
-    LookupExt, Remove, RemoveExt, Shape, Union,
+    BitGeometry, Error, FilterExt, Fixed, Intersect, Lookup, LookupExt, Remove, RemoveExt, Shape,
+    Union,
 };
 
 fn holding<F: Subject>(maker: &Maker<F>, fpr: f64, keys: impl Iterator<Item = u64>) -> F {
@@ -96,7 +94,7 @@ pub fn removes<F: Subject + Remove>(maker: &Maker<F>) {
         },
     );
 
-    for (capacity, fpr) in [(2000, 0.1), (2000, 1e-6), (400_000, 0.01)] {
+    for (capacity, fpr) in [(2000, 0.1), (2000, 1e-6), (2_000_000, 0.01)] {
         let empty = maker.make(capacity, fpr, 1);
         let mut single = empty.clone();
         single.insert_iter(0..1500);
@@ -142,74 +140,5 @@ pub fn takes_positions<G: BitGeometry>(maker: &Maker<Fixed<G>>) {
         assert_eq!(empty.test_positions(&[0, end]), outside);
         assert_eq!(empty.set_positions(&[0, end]), outside);
         assert_eq!(empty.estimated_len(), 0);
-    }
-}
-
-/// Racing threads lose no key, each new key is new to someone, a returned insert is seen by others,
-/// and the bits are those of the plain filter, which is never copied.
-pub fn is_shared_between_threads<G: BitGeometry>(maker: &Maker<Fixed<G>>) {
-    let keys: Vec<u64> = (0..20_000).collect();
-    for (capacity, fpr) in RATES
-        .map(|fpr| (20_000, fpr))
-        .into_iter()
-        .chain([(1_000_000, 1e-9)])
-    {
-        let empty = maker.make(capacity, fpr, 1);
-        let (mut plain, address) = (empty.clone(), empty.as_bytes().as_ptr());
-        plain.insert_many(&keys);
-        let (shared, start, published) = (Atomic::from(empty), Barrier::new(4), AtomicU64::new(0));
-        let (by_single, by_batch) = thread::scope(|scope| {
-            let single = scope.spawn(|| {
-                start.wait();
-                let insert = |key: &u64| {
-                    (
-                        shared.insert(key),
-                        published.store(key + 1, Ordering::Release),
-                    )
-                        .0
-                };
-                keys.iter().map(insert).collect::<Vec<bool>>()
-            });
-            let batch = scope.spawn(|| {
-                let mut was_new = vec![false; keys.len()];
-                start.wait();
-                shared.insert_many_into(&keys, &mut was_new);
-                was_new
-            });
-            scope.spawn(|| {
-                start.wait();
-                shared.insert_many(&keys[10_000..]);
-            });
-            start.wait();
-            while !single.is_finished() {
-                let done = published.load(Ordering::Acquire);
-                assert!(
-                    shared
-                        .contains_iter(done.saturating_sub(60)..done)
-                        .all(|found| found)
-                );
-                thread::yield_now();
-            }
-            (single.join().unwrap(), batch.join().unwrap())
-        });
-        if fpr <= 1e-9 {
-            assert!((0..10_000).all(|index| by_single[index] || by_batch[index]));
-        }
-        assert!(
-            shared
-                .contains_iter(0..40_000)
-                .eq(plain.contains_iter(0..40_000))
-        );
-        assert!((0..40_000).all(|key| shared.contains(&key) == plain.contains(&key)));
-        assert_eq!(shared.estimated_len(), plain.estimated_len());
-        assert!((shared.current_fpr() / plain.current_fpr() - 1.0).abs() < 1e-9);
-        assert_eq!(shared.snapshot().unwrap(), plain);
-        let back = Fixed::from(shared);
-        assert!(back == plain && back.as_bytes().as_ptr() == address);
-
-        let alone = Atomic::from(maker.make(capacity, fpr, 1));
-        alone.insert_many(&keys[..5]);
-        alone.insert_iter(&keys[5..]);
-        assert_eq!(Fixed::from(alone), plain);
     }
 }

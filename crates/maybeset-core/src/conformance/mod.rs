@@ -5,6 +5,7 @@
 mod behaviour;
 mod capabilities;
 mod rates;
+mod threads;
 
 use core::fmt::Debug;
 
@@ -14,6 +15,7 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 pub use behaviour::*;
 pub use capabilities::*;
 pub use rates::*;
+pub use threads::*;
 
 use crate::format::{Load, Save};
 use crate::{Error, Filter, Isa};
@@ -64,8 +66,9 @@ fn for_all<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
 }
 
 /// Writes a `#[test]` for each check of the suite, on the filters that a builder makes. After the
-/// builder come the checks of optional traits: `unions`, `intersects`, `removes`, `takes_positions`
-/// and `is_shared_between_threads`, and `matches_its_model` where the model is exact.
+/// builder come the checks of optional traits: `unions`, `intersects`, `removes`, `takes_positions`,
+/// `is_shared_between_threads`, `survives_every_race` and `works_in_parallel`, and
+/// `matches_its_model` where the model is exact.
 #[macro_export]
 macro_rules! conformance {
     ($builder:expr $(, $optional:ident)* $(,)?) => {

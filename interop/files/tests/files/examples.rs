@@ -28,13 +28,10 @@ fn positions() {
         let list = Vec::from_iter(positions.iter().map(u64::to_string));
         format!("| {name} | {cells} | {} | {} |", list.len(), list.join(" "))
     };
-    let classic = ClassicFilter::builder()
-        .bits(100)
-        .hashes(3)
-        .seed(7)
-        .shape()
-        .unwrap();
-    let mut rows = vec![row("classic", 100, classic.positions("ada"))];
+    let mut rows = Vec::from([100, 1 << 24, (1 << 24) + 1, 1 << 40].map(|bits| {
+        let builder = ClassicFilter::builder().bits(bits).hashes(3).seed(7);
+        row("classic", bits, builder.shape().unwrap().positions("ada"))
+    }));
     for layout in Layout::ALL {
         let builder = BlockedFilter::builder().bits(5_120).layout(layout).seed(7);
         let shape = builder.hashes(layout.lanes().unwrap_or(3)).shape().unwrap();

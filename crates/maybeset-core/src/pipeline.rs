@@ -174,15 +174,14 @@ pub const DRAWN: usize = 256;
 
 /// Draws up to [`DRAWN`] keys and hashes them. Returns how many there were.
 ///
-/// The keys are gathered first, so that they are hashed as fast as those of a slice.
+/// Numbers are gathered first, so that their hashing vectorises. Text is faster as it comes.
 #[inline]
 pub fn hash_drawn<K: Key>(
     hasher: &KeyHasher,
     keys: &mut impl Iterator<Item = K>,
     hashes: &mut [u64; DRAWN],
 ) -> usize {
-    // Large keys would make the gathered chunk large, and gain nothing from it.
-    if size_of::<K>() > 32 {
+    if K::IS_BYTES || size_of::<K>() > 16 {
         return hashes
             .iter_mut()
             .zip(keys)

@@ -102,8 +102,9 @@ impl<G: Geometry, S: AsRef<[u8]>> Lookup for Fixed<G, S> {
         geometry.contains_many(isa, self.as_bytes(), hashes, answers);
     }
 
+    #[inline]
     fn size_in_bytes(&self) -> u64 {
-        self.shape.size_in_bytes()
+        self.as_bytes().len() as u64
     }
 
     fn target(&self) -> Option<Target> {

@@ -2,14 +2,15 @@
 
 use fearless_simd::{prelude::*, u8x64};
 
-use super::{Domain, HashKind, KeyHasher, XXH3_SHORT, xxh3};
+use super::{Domain, HashKind, KeyHasher, xxh3};
 use crate::{Key, with_simd};
 
 /// Keys whose lengths fit one vector.
 const GROUP: usize = 64;
 
-/// Below this many keys, vectors and sorting by length cost more than they save.
-const WORTH_DISPATCH: usize = 16;
+/// Below these numbers of keys, vectors and sorting by length cost more than they save.
+const WORTH_VECTORS: usize = 8;
+const WORTH_SORTING: usize = 32;
 
 impl KeyHasher {
     /// Writes the bare hash of each key to `hashes`.
@@ -23,7 +24,12 @@ impl KeyHasher {
             hashes.len(),
             "there must be one hash for each key"
         );
-        if keys.len() < WORTH_DISPATCH || self.kind != HashKind::Xxh3 {
+        let fewest = if K::IS_BYTES {
+            WORTH_SORTING
+        } else {
+            WORTH_VECTORS
+        };
+        if keys.len() < fewest || self.kind != HashKind::Xxh3 {
             return hash_each(self, keys, hashes);
         }
         with_simd!(self.isa, simd => {
@@ -54,7 +60,8 @@ fn hash_each<K: Key>(hasher: &KeyHasher, keys: &[K], hashes: &mut [u64]) {
 fn hash_by_length<S: Simd, K: Key>(simd: S, seed: u64, keys: &[K], hashes: &mut [u64]) {
     let mut lengths = [0; GROUP];
     for (length, key) in lengths.iter_mut().zip(keys) {
-        *length = key.bytes().len().min(XXH3_SHORT + 1) as u8;
+        // A length that wraps lands in the wrong class, which only costs time.
+        *length = key.bytes().len() as u8;
     }
     let lengths = u8x64::simd_from(simd, lengths);
     let mut left = u64::MAX >> (GROUP - keys.len());

@@ -3,7 +3,7 @@
 use fearless_simd::{prelude::*, u32x8, u64x4};
 
 use super::Scatter;
-use super::probes::{Halves, LANES, advance, advance_lanes};
+use super::probes::{Halves, LANES, advance_lanes, advance_pair};
 use crate::pipeline::{CHUNK, distance, each_hash, run_ahead, with_scratch};
 use crate::survivors::{mark_survivors, number_rows, retain};
 use crate::words::Words;
@@ -170,7 +170,7 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
 
     #[inline(always)]
     fn contains_wide<W: Words + ?Sized>(self, words: &W, hash: u64) -> bool {
-        self.cells_of(hash)
+        self.cells_if(false, hash)
             .all(|cell| Self::value(words, cell) != 0)
     }
 
@@ -202,7 +202,7 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
             alive = retain::<S, u64x4<S>, 2>(simd, alive, [owners, pairs]);
             pairs[..alive]
                 .iter_mut()
-                .for_each(|pair| *pair = advance(*pair));
+                .for_each(|pair| *pair = advance_pair(*pair));
         }
         mark_survivors(&owners[..alive], answers, true);
     }

@@ -21,10 +21,13 @@ const NARROW_CELLS: u64 = 1 << 24;
 /// Cells in a vector.
 pub(super) const LANES: usize = 8;
 
-/// From x\[i\] and x\[i+1\], as the high and low half of a word, to x\[i+1\] and x\[i+2\].
+/// A hash's low and high half.
+pub(super) type Halves = [u32; 2];
+
+/// From x\[i\] and x\[i+1\] to x\[i+1\] and x\[i+2\].
 #[inline(always)]
-pub(super) const fn advance(pair: u64) -> u64 {
-    pair.wrapping_mul((STEP as u64) << 32 | 1).rotate_left(32)
+const fn advance((this, next): (u32, u32)) -> (u32, u32) {
+    (next, this.wrapping_add(next.wrapping_mul(STEP)))
 }
 
 /// [`advance`] for eight keys.
@@ -33,21 +36,25 @@ pub(super) fn advance_lanes<S: Simd>([this, next]: [u32x8<S>; 2]) -> [u32x8<S>; 
     [next, this + next * STEP]
 }
 
+/// [`advance`] for two terms as the high and low half of a word.
+#[inline(always)]
+pub(super) fn advance_pair(pair: u64) -> u64 {
+    let (this, next) = advance(((pair >> 32) as u32, pair as u32));
+    u64::from(this) << 32 | u64::from(next)
+}
+
 /// The sequence is linear, so x\[i\] is the hash's low half times one weight plus its high half
 /// times another. These are the two weights of each probe, in groups of a vector.
 const WEIGHTS: [[[u32; LANES]; 2]; MAX_HASHES as usize / LANES] = {
     let mut weights = [[[0; LANES]; 2]; MAX_HASHES as usize / LANES];
-    let (mut low, mut high, mut probe) = (1, 1 << 32, 0);
+    let (mut low, mut high, mut probe) = ((0, 1), (1, 0), 0);
     while probe < MAX_HASHES as usize {
-        weights[probe / LANES][0][probe % LANES] = (low >> 32) as u32;
-        weights[probe / LANES][1][probe % LANES] = (high >> 32) as u32;
+        weights[probe / LANES][0][probe % LANES] = low.0;
+        weights[probe / LANES][1][probe % LANES] = high.0;
         (low, high, probe) = (advance(low), advance(high), probe + 1);
     }
     weights
 };
-
-/// A hash's low and high half.
-pub(super) type Halves = [u32; 2];
 
 impl<const WIDTH: u64> Scatter<WIDTH> {
     /// Whether cells are picked by 32 bits, so that the vector forms apply.
@@ -59,12 +66,26 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
     /// The k cells of `hash`. A cell can come up twice. This is the definition that the vector
     /// forms must match.
     #[inline(always)]
-    pub fn cells_of(self, mut hash: u64) -> impl ExactSizeIterator<Item = u64> + Clone {
-        let used = u64::MAX << if self.is_narrow() { 32 } else { 0 };
+    pub fn cells_of(self, hash: u64) -> impl ExactSizeIterator<Item = u64> + Clone {
+        self.cells_if(self.is_narrow(), hash)
+    }
+
+    /// [`cells_of`](Self::cells_of) for a caller that has settled the kind of filter outside its loop.
+    #[inline(always)]
+    pub(super) fn cells_if(
+        self,
+        is_narrow: bool,
+        hash: u64,
+    ) -> impl ExactSizeIterator<Item = u64> + Clone {
+        let mut terms = ((hash >> 32) as u32, hash as u32);
         (0..self.hashes).map(move |_| {
-            let cell = reduce(hash & used, self.cells);
-            hash = advance(hash);
-            cell
+            let (this, next) = (u64::from(terms.0), u64::from(terms.1));
+            terms = advance(terms);
+            if is_narrow {
+                (this * self.cells) >> 32
+            } else {
+                reduce(this << 32 | next, self.cells)
+            }
         })
     }
 

@@ -26,7 +26,11 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
     /// Applies `U` to the cells of `hash`.
     #[inline(always)]
     pub fn update<U: Update>(self, bytes: &mut [u8], hash: u64) -> bool {
-        U::apply(bytes, self.cells_of(hash))
+        if self.is_narrow() {
+            U::apply(bytes, self.cells_if(true, hash))
+        } else {
+            U::apply(bytes, self.cells_if(false, hash))
+        }
     }
 
     /// [`update`](Self::update) for each hash in order.
@@ -49,7 +53,7 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
                 #[inline(always)]
                 |hash| self.prefetch(prefetcher, hash),
                 #[inline(always)]
-                |hash| U::apply(bytes, self.cells_of(hash)),
+                |hash| U::apply(bytes, self.cells_if(false, hash)),
             ));
         }
         if let Some(answers) = &answers {
@@ -80,10 +84,10 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
         }
     }
 
-    /// Starts loading every cell of `hash`.
+    /// Starts loading every cell of `hash` in a wide filter.
     #[inline(always)]
     pub(super) fn prefetch(self, prefetcher: Prefetcher, hash: u64) {
-        for cell in self.cells_of(hash) {
+        for cell in self.cells_if(false, hash) {
             prefetcher.fetch(Self::byte_of(cell));
         }
     }

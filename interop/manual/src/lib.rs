@@ -1,0 +1,9 @@
+//! Runs the examples in the README and the manual as tests.
+
+#![cfg(doctest)]
+
+#[doc = include_str!("../../../README.md")]
+struct Readme;
+
+#[doc = include_str!("../../../docs/choosing.md")]
+struct Choosing;

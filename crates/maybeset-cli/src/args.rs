@@ -7,7 +7,9 @@ use anyhow::Result;
 use clap::{Args, Parser, Subcommand, ValueHint};
 use maybeset_input::Terminator;
 
-use crate::commands::{add, build, check, completions, dedupe, info, merge, plan, remove};
+use crate::commands::{
+    add, build, check, completions, dedupe, info, merge, plan, pull, push, remove,
+};
 use crate::input::{Field, Inputs, KeyRule, parse_delimiter};
 use crate::text;
 
@@ -38,6 +40,8 @@ pub enum Command {
     Merge(merge::Merge),
     Info(info::Info),
     Plan(plan::Plan),
+    Push(push::Push),
+    Pull(pull::Pull),
     Completions(completions::Completions),
 }
 

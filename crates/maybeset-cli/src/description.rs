@@ -28,6 +28,15 @@ pub struct Description {
     fill: f64,
     current_fpr: f64,
     target_fpr: Option<f64>,
+    #[serde(flatten)]
+    spread: Option<Spread>,
+}
+
+/// How a filter lies on a server.
+#[derive(Serialize)]
+struct Spread {
+    shards: u64,
+    nodes: usize,
 }
 
 /// One array of bits or counters.
@@ -104,6 +113,30 @@ impl Description {
             fill: arrays.iter().map(|array| array.used).sum::<u64>() as f64 / cells as f64,
             current_fpr: filter.current_fpr(),
             target_fpr: target.map(|target| target.fpr),
+            spread: None,
+        }
+    }
+
+    pub fn of_shared(shared: &maybeset_valkey::Description) -> Self {
+        let (shape, target) = (shared.shape, shared.shape.target());
+        Self {
+            kind: Kind::Blocked,
+            bytes: shape.size_in_bytes(),
+            cells: shape.cells(),
+            hashes: shape.hashes(),
+            layout: Some(shape.geometry().layout().name()),
+            stages: 1,
+            hash: shape.hasher().kind().name(),
+            seed: shape.hasher().seed().to_string(),
+            capacity: target.map(|target| target.capacity),
+            estimated_keys: shared.estimated_len,
+            fill: shared.fill,
+            current_fpr: shared.current_fpr,
+            target_fpr: target.map(|target| target.fpr),
+            spread: Some(Spread {
+                shards: shared.shards,
+                nodes: shared.nodes,
+            }),
         }
     }
 
@@ -121,6 +154,8 @@ impl Description {
         let target = self
             .target_fpr
             .map(|fpr| format!("target {}", text::rate(fpr)));
+        let spread = (self.spread.as_ref())
+            .map(|Spread { shards, nodes }| format!("shards = {shards}, nodes = {nodes}"));
         let row = |name: &str, first: String, rest: &[Option<String>]| {
             [
                 name.to_owned(),
@@ -131,7 +166,7 @@ impl Description {
         };
         text::table(&[
             row("kind", self.kind.to_string(), &[]),
-            row("size", text::bytes(self.bytes), &[]),
+            row("size", text::bytes(self.bytes), &[spread]),
             row(
                 "shape",
                 format!("{} {cell}, k = {}", text::count(self.cells), self.hashes),

@@ -1,6 +1,7 @@
 //! Putting keys in a filter, and refusing to overfill it.
 
 use anyhow::Result;
+use maybeset::Target;
 use maybeset::prelude::*;
 
 use crate::recipe::{Kind, Recipe};
@@ -60,9 +61,24 @@ impl Filling {
     }
 }
 
-/// A fixed-size filter that is past both its capacity and twice its target rate.
+/// Whether a fixed-size filter is past both its capacity and twice its target rate.
+pub fn is_overfull(target: Target, keys: u64, fpr: f64) -> bool {
+    keys > target.capacity && fpr > 2.0 * target.fpr
+}
+
+/// The first line of the refusal.
+pub fn too_many_keys(target: Target, fpr: f64) -> String {
+    format!(
+        "too many keys for a capacity of {}: the false-positive rate would be {}, against a target of {}",
+        text::count(target.capacity),
+        text::rate(fpr),
+        text::rate(target.fpr),
+    )
+}
+
+/// A filter that [`is_overfull`].
 pub struct Overfill {
-    capacity: u64,
+    target: Target,
     fpr: f64,
     /// A filter that would hold all the keys.
     pub remedy: Recipe,
@@ -89,8 +105,8 @@ impl Overfill {
             fpr: target.fpr,
             seed: None,
         };
-        (fpr > 2.0 * target.fpr).then_some(Self {
-            capacity: target.capacity,
+        is_overfull(target, fewest, fpr).then_some(Self {
+            target,
             fpr,
             remedy,
         })
@@ -99,11 +115,8 @@ impl Overfill {
     /// The refusal. `advice` leads to `command`, which has a line to itself.
     pub fn error(&self, advice: &str, command: &str) -> anyhow::Error {
         anyhow::anyhow!(
-            "too many keys for a capacity of {}: the false-positive rate would be {}, against a target of {}\n\
-             Nothing was changed. {advice}:\n  {command}",
-            text::count(self.capacity),
-            text::rate(self.fpr),
-            text::rate(self.remedy.fpr),
+            "{}\nNothing was changed. {advice}:\n  {command}",
+            too_many_keys(self.target, self.fpr)
         )
     }
 }

@@ -10,6 +10,7 @@ use maybeset::prelude::*;
 use crate::args::KeyArgs;
 use crate::description::Description;
 use crate::filling::Filling;
+use crate::server::{self, Adding, RiskArgs, ServerArgs};
 use crate::store::{self, Lock};
 
 /// A filter that is open for lookups.
@@ -35,17 +36,26 @@ pub trait AddTarget {
 /// Names a filter.
 #[derive(Args)]
 pub struct TargetArgs {
-    /// The filter file
+    /// The filter file, or a server such as redis://host:port, with --name
     #[arg(value_name = "FILTER", value_hint = ValueHint::FilePath)]
     filter: PathBuf,
+
+    #[command(flatten)]
+    server: ServerArgs,
 }
 
 impl TargetArgs {
     pub fn open_to_check(&self) -> Result<Box<dyn CheckTarget>> {
+        if let Some(url) = self.url()? {
+            return Ok(Box::new(self.server.open_to_read(url)?));
+        }
         Ok(Box::new(store::load(&self.filter)?))
     }
 
-    pub fn open_to_add(&self) -> Result<Box<dyn AddTarget>> {
+    pub fn open_to_add(&self, risks: &RiskArgs) -> Result<Box<dyn AddTarget>> {
+        if let Some(url) = self.url()? {
+            return Ok(Box::new(Adding::new(self.server.open(url, risks)?)));
+        }
         let lock = Lock::acquire(&self.filter)?;
         let filter = lock.load()?;
         let keys_before = filter.estimated_len();
@@ -56,7 +66,19 @@ impl TargetArgs {
     }
 
     pub fn describe(&self) -> Result<Description> {
-        Ok(Description::of(&store::load(&self.filter)?))
+        Ok(match self.url()? {
+            Some(url) => Description::of_shared(&self.server.open_to_read(url)?.describe()?),
+            None => Description::of(&store::load(&self.filter)?),
+        })
+    }
+
+    /// None for a file.
+    fn url(&self) -> Result<Option<&str>> {
+        let url = self.filter.to_str().filter(|word| server::is_url(word));
+        if url.is_none() {
+            self.server.check_unused()?;
+        }
+        Ok(url)
     }
 }
 

@@ -5,17 +5,19 @@ use clap::Args;
 
 use crate::args::KeyArgs;
 use crate::input::Chunks;
+use crate::server::RiskArgs;
 use crate::target::TargetArgs;
 
 const EXAMPLES: &str = "\
 Examples:
   maybeset add names.mset new-names.txt
-  echo ada | maybeset add names.mset";
+  echo ada | maybeset add names.mset
+  maybeset add redis://127.0.0.1:6379 --name names new-names.txt";
 
 /// Add keys to a filter
 ///
 /// If the keys would take a fixed-size filter past both its capacity and twice its target rate,
-/// nothing is changed.
+/// a file is not changed, and on a server the command stops there.
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Add {
@@ -24,12 +26,15 @@ pub struct Add {
 
     #[command(flatten)]
     keys: KeyArgs,
+
+    #[command(flatten)]
+    risks: RiskArgs,
 }
 
 impl Add {
     pub fn run(self) -> Result<()> {
         let inputs = self.keys.input.open()?;
-        let mut target = self.target.open_to_add()?;
+        let mut target = self.target.open_to_add(&self.risks)?;
         let bar = inputs.progress("adding");
         let mut chunks = Chunks::start(inputs, self.keys.rule(), target.key_hasher(), bar)?;
         while let Some(chunk) = chunks.next()? {

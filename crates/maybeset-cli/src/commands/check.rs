@@ -17,7 +17,8 @@ Examples:
   maybeset check names.mset wanted.txt
   maybeset check names.mset --key ada -q || echo 'ada is free'
   maybeset check names.mset -v wanted.txt > certainly-free.txt
-  tail -f requests.csv | maybeset check blocked.mset -d, -f3";
+  tail -f requests.csv | maybeset check blocked.mset -d, -f3
+  maybeset check redis://127.0.0.1:6379 --name names wanted.txt";
 
 /// Print the lines that may be in a filter
 ///

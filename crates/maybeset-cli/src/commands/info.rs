@@ -9,7 +9,8 @@ use crate::target::TargetArgs;
 const EXAMPLES: &str = "\
 Examples:
   maybeset info names.mset
-  maybeset info names.mset --json | jq .current_fpr";
+  maybeset info names.mset --json | jq .current_fpr
+  maybeset info redis://127.0.0.1:6379 --name names";
 
 /// Show a filter's shape, how full it is, and its rate now against its target
 #[derive(Args)]

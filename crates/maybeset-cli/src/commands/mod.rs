@@ -8,4 +8,6 @@ pub mod dedupe;
 pub mod info;
 pub mod merge;
 pub mod plan;
+pub mod pull;
+pub mod push;
 pub mod remove;

@@ -76,7 +76,7 @@ fn every_command_has_examples_and_completions() {
     assert!(dir.ok("--help", "").contains("Examples:"));
     let scripts = ["bash", "zsh", "fish"].map(|shell| dir.ok(&format!("completions {shell}"), ""));
     for command in [
-        "build", "check", "add", "remove", "dedupe", "merge", "info", "plan",
+        "build", "check", "add", "remove", "dedupe", "merge", "info", "plan", "push", "pull",
     ] {
         let help = dir.ok(&format!("{command} --help"), "");
         assert!(

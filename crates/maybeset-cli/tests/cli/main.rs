@@ -5,6 +5,7 @@ mod check;
 mod dedupe;
 mod describe;
 mod sandbox;
+mod server;
 #[cfg(unix)]
 mod survival;
 mod update;

@@ -60,6 +60,10 @@ fn parse_url(url: &str) -> Result<ConnectionInfo> {
 }
 
 #[cfg(feature = "tls")]
+#[allow(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but is far quicker to build"
+)]
 fn enable_tls() -> Result<()> {
     // rustls panics without a provider. This changes nothing if the program has chosen one.
     _ = rustls::crypto::ring::default_provider().install_default();

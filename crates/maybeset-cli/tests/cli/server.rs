@@ -1,0 +1,174 @@
+//! `push`, `pull`, and the commands that take a URL. The ignored tests start real servers.
+
+use std::thread;
+
+use maybeset_test_servers::{Cluster, Server};
+
+use crate::sandbox::{Sandbox, names};
+
+/// A directory with `f.mset`, which has the first 1000 names, and room for `capacity`.
+fn with_filter(capacity: u32) -> Sandbox {
+    let dir = Sandbox::new();
+    let build = format!("build -o f.mset --capacity {capacity} --seed 1");
+    dir.ok(&build, names(0..1000));
+    dir
+}
+
+/// Pushes `f.mset`, and returns the words that name it there.
+fn push(dir: &Sandbox, url: &str) -> String {
+    let target = format!("{url} --name names");
+    dir.ok(&format!("push f.mset {target}"), "");
+    target
+}
+
+#[test]
+fn mistakes_are_named_without_showing_a_password() {
+    let dir = with_filter(1000);
+    dir.ok("build -o grows.mset --kind scalable", "ada\n");
+    for url in [
+        "redis://:s3cret@127.0.0.1:0/1",
+        "unix:///no/socket?pass=s3cret",
+    ] {
+        for (command, cause) in [
+            ("check URL", "--name"),
+            ("push f.mset URL", "--name"),
+            ("info f.mset --name names", "needs a URL"),
+            ("add f.mset --accept-data-loss", "--name"),
+            ("push grows.mset URL --name names", "--kind blocked"),
+            ("push URL f.mset --name names", "bad server URL"),
+            ("info URL --name URL", "name must be"),
+            ("info f.mset URL", "unexpected argument"),
+            ("info f.mset --timeout=URL", "invalid value"),
+            ("remove URL", "***"),
+            ("check f.mset URL", "***"),
+            ("build -o URL", "***"),
+        ] {
+            let message = dir.fails(&command.replace("URL", url), "", cause);
+            assert!(!message.contains("s3cret"), "{message}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn a_pushed_filter_behaves_as_its_file_does() {
+    let (dir, server) = (with_filter(50_000), Server::start(""));
+    let target = push(&dir, &server.url());
+    dir.fails(&format!("push f.mset {target}"), "", "--force");
+    for filter in [&target, "f.mset"] {
+        dir.ok(&format!("add {filter}"), names(500..30_000));
+    }
+    let [there, here] = [&target, "f.mset"].map(|filter| {
+        let passed = dir.ok(&format!("check {filter}"), names(0..60_000));
+        (passed, dir.info(filter))
+    });
+    assert!(there.0 == here.0);
+    for (field, value) in here.1.as_object().unwrap() {
+        assert_eq!(&there.1[field], value, "{field}");
+    }
+    assert_eq!(there.1["shards"], server.keys("*#*").len());
+    dir.exits(1, &format!("check {target} --key ada"), "");
+
+    dir.fails(&format!("pull {target} -o f.mset"), "", "--force");
+    dir.ok(&format!("pull {target} -o copy.mset"), "");
+    assert!(dir.read("copy.mset") == dir.read("f.mset"));
+
+    let mut reader = dir.converse(&format!("check {target}"));
+    assert_eq!(reader.ask("user1\n"), "user1");
+    server.run(("DEL", server.keys("*#*")));
+    for command in ["check -v", "add", "info", "pull -o lost.mset"] {
+        dir.fails(&format!("{command} {target}"), "user1\n", "evicted");
+    }
+    dir.ok(&format!("push f.mset {target} --force"), "");
+    dir.assert_holds(&target, &names(0..30_000));
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn add_stops_before_it_overfills_a_shared_filter() {
+    let (dir, server) = (with_filter(2000), Server::start(""));
+    let target = push(&dir, &server.url());
+    let add = format!("add {target}");
+    dir.ok(&add, names(0..2000).repeat(5));
+    dir.fails(&add, names(0..20_000), "too many keys");
+    assert!(dir.info(&target)["current_fpr"].as_f64().unwrap() < 0.025);
+    dir.ok(&add, names(0..2000));
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn risks_and_passwords_are_asked_for() {
+    let dir = with_filter(2000);
+    let server = Server::start("appendonly no\nrequirepass s3cret");
+    let bare = format!("{} --name names", server.url());
+    let target = bare.replace("//", "//:s3cret@");
+    for command in ["push f.mset", "add"] {
+        let command = format!("{command} {target}");
+        dir.fails(&command, "ada\n", "--accept-data-loss");
+        dir.ok(&format!("{command} --accept-data-loss"), "ada\n");
+    }
+    let check = format!("check {bare} --key ada");
+    dir.fails(&check, "", "password");
+    let mut check = dir.command(&check);
+    let output = check.env("MAYBESET_PASSWORD", "s3cret").output().unwrap();
+    assert_eq!(output.stdout, b"ada\n");
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn two_processes_share_a_filter_through_a_cluster() {
+    let (dir, mut cluster) = (with_filter(100_000), Cluster::start());
+    push(&dir, &cluster.url());
+    let [first, second, third] =
+        [0, 1, 2].map(|node| format!("{} --name names", cluster.nodes[node].url()));
+    thread::scope(|scope| {
+        scope.spawn(|| dir.ok(&format!("add {first}"), names(0..55_000)));
+        dir.ok(&format!("add {second}"), names(45_000..100_000));
+    });
+    dir.assert_holds(&third, &names(0..100_000));
+    assert_eq!(dir.info(&third)["nodes"], 3);
+    let passed = dir.ok(&format!("check {third} -c"), names(100_000..300_000));
+    let passed: f64 = passed.trim().parse().unwrap();
+    // 1% of 200,000, within five standard deviations.
+    assert!((passed - 2000.0).abs() <= 5.0 * 2000_f64.sqrt(), "{passed}");
+
+    cluster.nodes[1].kill();
+    let output = dir.run(&format!("check {first} -v"), names(0..100_000));
+    assert_eq!((output.status.code(), output.stdout), (Some(2), vec![]));
+}
+
+#[test]
+#[cfg(feature = "tls")]
+#[ignore = "needs a server and openssl"]
+fn tls_works_and_checks_the_certificate() {
+    let dir = with_filter(2000);
+    for name in ["server", "other"] {
+        let request = format!(
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN={name} \
+             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE \
+             -keyout {name}.key -out {name}.crt"
+        );
+        let mut openssl = std::process::Command::new("openssl");
+        openssl.args(request.split(' ')).current_dir(dir.path(""));
+        assert!(openssl.output().unwrap().status.success());
+    }
+    let server = Server::start(&format!(
+        "tls-port SPARE_PORT\ntls-auth-clients no\ntls-cert-file {:?}\ntls-key-file {:?}",
+        dir.path("server.crt"),
+        dir.path("server.key"),
+    ));
+    let run = |command: &str, host: &str, trusted: &str| {
+        let port = server.spare_port;
+        let mut command = dir.command(&format!("{command} rediss://{host}:{port} --name names"));
+        command.env("SSL_CERT_FILE", trusted).output().unwrap()
+    };
+    for command in ["push f.mset", "check --key user1", "pull -o copy.mset"] {
+        let output = run(command, "127.0.0.1", "server.crt");
+        assert!(output.status.success(), "{output:?}");
+    }
+    assert!(dir.read("copy.mset") == dir.read("f.mset"));
+    for (host, trusted) in [("127.0.0.1", "other.crt"), ("localhost", "server.crt")] {
+        let message = String::from_utf8(run("info", host, trusted).stderr).unwrap();
+        assert!(message.contains("certificate"), "{message}");
+    }
+}

@@ -214,7 +214,7 @@ impl Claim<'_> {
         command
             .arg(format!("shards:{}", self.generation.id))
             .arg(self.generation.shards());
-        self.run(router, Access::Write, &command)
+        self.run(router, Access::WriteOnce, &command)
     }
 
     pub fn renew(&self, router: &mut Router) -> Result<()> {
@@ -230,7 +230,7 @@ impl Claim<'_> {
             .arg(("generation", self.generation.id))
             .arg(("shard_lines", self.generation.shard_lines))
             .arg(("shape", self.generation.shape.to_bytes()));
-        self.run(router, Access::Write, &command)
+        self.run(router, Access::WriteOnce, &command)
     }
 
     pub fn release(&self, router: &mut Router) -> Result<()> {

@@ -100,6 +100,11 @@ pub enum Error {
     #[error("{0} did not answer in time")]
     Timeout(String),
 
+    /// A signal to this process broke the wait for the server at this address. Lookups and inserts
+    /// that give no answers have already been tried again.
+    #[error("a signal interrupted the wait for {0}")]
+    Signal(String),
+
     /// The server could not be reached, or the connection broke. The next call connects again.
     #[error("{server}: {reason}")]
     Connection {

@@ -124,6 +124,7 @@ impl SharedFilter {
     }
 
     /// [`insert_many`](Self::insert_many), with the answers that single inserts in order would give.
+    /// While a slot is changing hands, the order among keys of one line can differ.
     ///
     /// # Panics
     /// If the slices differ in length.

@@ -41,7 +41,12 @@ pub fn insert(
     }
     let (mut checked, mut lost) = (None, Vec::new());
     let written = router.run(Job {
-        access: Access::Write,
+        // Sent again, an insert would take its own bits for proof that the key was not new.
+        access: if was_new.is_some() {
+            Access::WriteOnce
+        } else {
+            Access::Write
+        },
         keys: &keys,
         encode: &|task, wire| match groups.get(task) {
             Some(group) => wire.push_with(|command| {

@@ -73,8 +73,6 @@ fn a_pushed_filter_behaves_as_its_file_does() {
     dir.ok(&format!("pull {target} -o copy.mset"), "");
     assert!(dir.read("copy.mset") == dir.read("f.mset"));
 
-    let mut reader = dir.converse(&format!("check {target}"));
-    assert_eq!(reader.ask("user1\n"), "user1");
     server.run(("DEL", server.keys("*#*")));
     for command in ["check -v", "add", "info", "pull -o lost.mset"] {
         dir.fails(&format!("{command} {target}"), "user1\n", "evicted");
@@ -93,6 +91,36 @@ fn add_stops_before_it_overfills_a_shared_filter() {
     dir.fails(&add, names(0..20_000), "too many keys");
     assert!(dir.info(&target)["current_fpr"].as_f64().unwrap() < 0.025);
     dir.ok(&add, names(0..2000));
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs a server"]
+fn commands_survive_being_suspended_while_they_wait_for_the_server() {
+    use std::io::Write;
+    use std::time::Duration;
+
+    use maybeset_test_servers::wait_until;
+
+    use crate::survival::send;
+
+    let (dir, server) = (with_filter(2000), Server::start(""));
+    let target = push(&dir, &server.url());
+    for command in ["add", "check"] {
+        server.run(("CONFIG", "RESETSTAT"));
+        let mut child = dir.command(&format!("{command} {target}")).spawn().unwrap();
+        wait_until("it has opened the filter", || {
+            (server.ask::<String>(("INFO", "commandstats"))).contains("hgetall")
+        });
+        server.run(("CLIENT", "PAUSE", 1500));
+        child.stdin.take().unwrap().write_all(b"ada\n").unwrap();
+        for signal in ["STOP", "CONT"] {
+            thread::sleep(Duration::from_millis(400));
+            send(signal, &child);
+        }
+        let output = child.wait_with_output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::process::{Child, Command};
 
 use crate::sandbox::{BINARY, Sandbox, names};
 
-fn end_with(signal: i32, child: &mut Child) {
+pub fn send(signal: &str, child: &Child) {
     let kill = format!("kill -{signal} {}", child.id());
     assert!(
         Command::new("sh")
@@ -17,6 +17,10 @@ fn end_with(signal: i32, child: &mut Child) {
             .unwrap()
             .success()
     );
+}
+
+fn end_with(signal: i32, child: &mut Child) {
+    send(&signal.to_string(), child);
     assert_eq!(child.wait().unwrap().signal(), Some(signal));
 }
 

@@ -58,10 +58,11 @@ impl Lane {
         if !is_cluster && link.report.is_replica() {
             return Err(Error::Replica(link.server));
         }
-        if access == Access::Write && settings.needs_append_only && !link.report.is_append_only() {
+        let is_write = matches!(access, Access::Write | Access::WriteOnce);
+        if is_write && settings.needs_append_only && !link.report.is_append_only() {
             return Err(Error::AppendOnlyOff(link.server));
         }
-        let needs_replica = access == Access::Write && settings.waits_for_replica;
+        let needs_replica = is_write && settings.waits_for_replica;
         let closing = match access {
             _ if needs_replica && node.had_replica => Closing::Wait,
             _ if needs_replica => Closing::Role,

@@ -30,6 +30,8 @@ pub enum Access {
     Read,
     /// Needs an append-only file, and a replica's confirmation if there are replicas.
     Write,
+    /// A write that would get another reply if it were sent twice.
+    WriteOnce,
     /// Deletes what nobody needs. Losing that does no harm.
     Tidy,
 }

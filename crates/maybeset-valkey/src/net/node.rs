@@ -1,5 +1,8 @@
 //! One server: its connection, and what it says of itself.
 
+use std::error::Error as StdError;
+use std::io;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use redis::{Cmd, Connection, ConnectionAddr, ErrorKind, RedisError, ServerError, Value};
@@ -132,12 +135,20 @@ fn broken(server: &str, error: &RedisError) -> Error {
     if error.is_timeout() {
         return Error::Timeout(server);
     }
+    if io_kind(error) == Some(io::ErrorKind::Interrupted) {
+        return Error::Signal(server);
+    }
     // A server's own words about a login can repeat the password.
     if error.kind() == ErrorKind::AuthenticationFailed {
         return Error::Login(server);
     }
     let reason = error.to_string();
     Error::Connection { server, reason }
+}
+
+fn io_kind(error: &RedisError) -> Option<io::ErrorKind> {
+    let cause: &Arc<dyn StdError + Send + Sync> = error.source()?.downcast_ref()?;
+    Some(cause.downcast_ref::<io::Error>()?.kind())
 }
 
 pub struct Node {

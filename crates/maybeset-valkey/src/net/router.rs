@@ -12,6 +12,8 @@ use super::slots::{Endpoint, SLOTS, SlotRange, slot_of};
 use super::{Access, Job, Settings, Wire, parse};
 use crate::{Error, Result};
 
+const REPEATS_AFTER_SIGNALS: usize = 3;
+
 /// The tasks of each node, by its index.
 type Routes = BTreeMap<usize, VecDeque<Ticket>>;
 
@@ -95,13 +97,25 @@ impl Router {
         parse(&reply)
     }
 
-    /// Runs every task of the job. Only redirected ones are sent again: after a broken connection,
-    /// a repeated insert would take its own bits for proof that the key was not new.
+    /// Runs every task of the job.
     pub fn run(&mut self, mut job: Job) -> Result<()> {
+        // A signal, even Ctrl-Z and `fg`, breaks a read that has a timeout. The `redis` crate then
+        // skips a reply, so the read cannot go on, and the job starts over on a new connection.
+        let may_repeat = matches!(job.access, Access::Read | Access::Write);
+        for _ in 0..REPEATS_AFTER_SIGNALS {
+            match self.attempt(&mut job) {
+                Err(Error::Signal(_)) if may_repeat => {}
+                result => return result,
+            }
+        }
+        self.attempt(&mut job)
+    }
+
+    fn attempt(&mut self, job: &mut Job) -> Result<()> {
         if self.owners_in_doubt {
             self.read_owners()?;
         }
-        let result = self.follow_redirects(&mut job);
+        let result = self.follow_redirects(job);
         self.owners_in_doubt = result.is_err() && !self.owners.is_empty();
         result
     }

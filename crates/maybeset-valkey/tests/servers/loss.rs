@@ -98,7 +98,10 @@ fn eviction_never_gives_a_false_negative() {
     let server = Server::start("maxmemory 8mb\nmaxmemory-policy allkeys-random");
     let mut filter = push_full(&client(&server), 1_000_000);
     let mut lost_shards = 0;
-    for round in 0..100_u64 {
+    for round in 0..2000_u64 {
+        if lost_shards >= 200 {
+            break;
+        }
         server.run(("SETRANGE", round, 100_000, "x"));
         for key in 20 * round..20 * (round + 1) {
             // Inserts recreate what was evicted.
@@ -115,7 +118,7 @@ fn eviction_never_gives_a_false_negative() {
             }
         }
     }
-    assert!(server.info::<u64>("evicted_keys") > 0 && lost_shards > 0);
+    assert!(server.info::<u64>("evicted_keys") > 0 && lost_shards >= 200);
 }
 
 #[test]

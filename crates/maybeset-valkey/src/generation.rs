@@ -1,7 +1,7 @@
 //! One published filter, cut into shards of whole lines.
 //!
 //! A shard is a string: its lines as they are in memory, then an 8-byte marker, then an 8-byte
-//! count of writes. Only publishing writes the marker, so a shard that was lost and then recreated
+//! count that inserts raise. Only publishing writes the marker, so a shard that was lost and then recreated
 //! by an insert has zeros there.
 
 use std::hash::{BuildHasher, RandomState};

@@ -36,7 +36,8 @@ pub fn insert(
         currency.check(router)?;
     }
     // The check that counts comes after the writes. On one connection it can travel with them.
-    if router.keeps_order() {
+    let is_in_order = router.keeps_order();
+    if is_in_order {
         keys.push(name.key());
     }
     let (mut checked, mut lost) = (None, Vec::new());
@@ -50,7 +51,10 @@ pub fn insert(
         keys: &keys,
         encode: &|task, wire| match groups.get(task) {
             Some(group) => wire.push_with(|command| {
-                encode(generation, &keys[task], group, hashes, command);
+                // On one connection, a replica that has the last command has all before it.
+                let must_replicate = !is_in_order || task + 1 == groups.len();
+                command.arg(("BITFIELD", &keys[task]));
+                encode(generation, group, hashes, must_replicate, command);
             }),
             None => currency.encode(&keys[task], wire),
         },
@@ -60,7 +64,7 @@ pub fn insert(
                 return Ok(());
             };
             let old_bits = match replies[0].as_sequence() {
-                Some([bits @ .., _count, marker]) if bits.len() == k * group.len() => {
+                Some([bits @ .., marker]) if bits.len() >= k * group.len() => {
                     if *marker != Value::Int(generation.id as i64) {
                         lost.push(keys[task].clone());
                     }
@@ -86,8 +90,13 @@ pub fn insert(
     lost.pop().map_or(Ok(()), |key| Err(Error::LostShard(key)))
 }
 
-fn encode(generation: &Generation, key: &str, group: &[Probe], hashes: &[u64], command: &mut Cmd) {
-    command.arg(("BITFIELD", key));
+fn encode(
+    generation: &Generation,
+    group: &[Probe],
+    hashes: &[u64],
+    must_replicate: bool,
+    command: &mut Cmd,
+) {
     for probe in group {
         let line = u64::from(probe.line) * LINE_BITS;
         generation.for_each_bit(hashes[probe.index as usize], |bit| {
@@ -95,9 +104,11 @@ fn encode(generation: &Generation, key: &str, group: &[Probe], hashes: &[u64], c
             command.arg(("SET", "u1", line + (bit ^ 7), "1"));
         });
     }
+    let marker = 8 * generation.length(group[0].shard.into());
     // A command that changes nothing is not replicated, and `WAIT` would then pass at once, though
     // no replica may have the earlier write that set these bits. The count always changes.
-    let marker = 8 * generation.length(group[0].shard.into());
-    command.arg(("INCRBY", "i64", marker + 64, 1));
+    if must_replicate {
+        command.arg(("INCRBY", "i64", marker + 64, 1));
+    }
     command.arg(("GET", "i64", marker));
 }

@@ -56,8 +56,11 @@ fn an_insert_returns_only_once_a_replica_has_it() {
     sleeper.send_packed_command(&sleep).unwrap();
     let mut careless = impatient.wait_for_replica(false).open(NAME).unwrap();
     assert!(careless.insert(&2000).unwrap());
-    // It sets no bit, and yet the replica lacks the key.
-    assert_fails!(writer.insert(&2000), Error::NotReplicated(_));
+    // It sets no bit, and yet the replica lacks a key.
+    assert_fails!(
+        writer.insert_many(&list(1990..2001)),
+        Error::NotReplicated(_)
+    );
     sleeper.recv_response().unwrap();
     assert!(!filter.insert(&2000).unwrap());
 

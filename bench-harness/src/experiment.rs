@@ -1,9 +1,9 @@
 //! What an experiment is: a plan, a measurement that writes CSV, and a report made from that CSV.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::ProgressBar;
 
-use crate::contender::Contender;
+use crate::contender::{Contender, Spec};
 use crate::format;
 use crate::machine::Machine;
 use crate::records::{Recorder, Records};
@@ -84,6 +84,21 @@ impl Lab {
             "{} needs {needed} of memory, and {free} is available",
             cell.name
         );
+        Ok(())
+    }
+
+    /// A contender sits out a value of `--k` that it lacks, but one that all of them lack is an error.
+    pub(crate) fn check_hashes(&self, contenders: &[&Contender]) -> Result<()> {
+        let Some(first) = contenders.iter().find(|each| each.hashes.is_some()) else {
+            return Ok(());
+        };
+        for &k in self.settings.k.iter().flatten() {
+            if !contenders.iter().any(|each| each.takes_hashes(k)) {
+                // Its own error gives the range.
+                first.build(&Spec::shape(1 << 12, k, 1, 0))?;
+                bail!("no chosen variant takes k = {k}");
+            }
+        }
         Ok(())
     }
 

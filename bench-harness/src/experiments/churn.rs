@@ -157,7 +157,7 @@ fn cells(lab: &Lab) -> Result<Vec<Cell>> {
             keys,
         )?;
         cell.filters = settings.filters.unwrap_or(cell.filters.min(30));
-        cell.budget(20_000.0, settings.queries.unwrap_or(10_000_000));
+        cell.budget(lab, 20_000.0, 10_000_000);
         cell.queries = cell.queries.min(lab.most_members() / 2);
         cell.row.binding = !scenario.strays;
         cell.row.textbook = None;

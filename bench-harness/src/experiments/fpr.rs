@@ -48,16 +48,7 @@ fn cells(lab: &Lab) -> Result<Vec<Cell>> {
     let shaped: Vec<&Contender> = rates::entrants(lab)
         .filter(|contender| contender.hashes.is_some())
         .collect();
-    for &k in lab.settings.k.iter().flatten() {
-        // A contender sits out the k that it lacks, but a k that nobody has is a mistake.
-        if let Some(first) = shaped
-            .first()
-            .filter(|_| !shaped.iter().any(|contender| contender.takes_hashes(k)))
-        {
-            first.build(&Spec::shape(1 << 12, k, 1, 0))?;
-            anyhow::bail!("no chosen variant takes k = {k}");
-        }
-    }
+    lab.check_hashes(&shaped)?;
     Ok([grid(lab, &shaped)?, sizes(lab, &shaped)?, loads(lab)?].concat())
 }
 

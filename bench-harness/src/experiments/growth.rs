@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize};
 
 use crate::adapters;
-use crate::contender::{Call, Contender, Keys, Spec};
+use crate::contender::{Call, Contender, Family, Keys, Spec};
 use crate::experiment::{Experiment, Lab, PlannedCell};
 use crate::format;
 use crate::rates::{self, Cell};
@@ -89,7 +89,7 @@ fn contenders(lab: &Lab) -> Vec<Contender> {
             );
         }
     }
-    let grows = |contender: &&Contender| contender.family == crate::contender::Family::Scalable;
+    let grows = |contender: &&Contender| contender.family == Family::Scalable;
     let is_chosen = |contender: &&Contender| {
         contender.name != "scalable" && (contender.is_guest || settings.variants.is_some())
     };
@@ -137,10 +137,16 @@ fn checkpoints(lab: &Lab, per_decade: u32) -> Vec<u64> {
 }
 
 fn cells(lab: &Lab) -> Result<Vec<Cell>> {
-    let mut cells = Vec::new();
+    let (mut cells, preset) = (Vec::new(), lab.settings.preset);
     for contender in contenders(lab) {
-        for keys in checkpoints(lab, lab.settings.preset.pick(2, 4)) {
-            cells.push(Cell::new(lab, NAME, &contender, spec(lab, 0), keys)?);
+        for keys in checkpoints(lab, preset.pick(2, 4)) {
+            let mut cell = Cell::new(lab, NAME, &contender, spec(lab, 0), keys)?;
+            cell.budget(
+                lab,
+                preset.pick(9_604.0, 38_416.0),
+                preset.pick(6_000_000, 50_000_000),
+            );
+            cells.push(cell);
         }
     }
     Ok(cells)

@@ -102,10 +102,7 @@ fn cells(lab: &Lab) -> Result<Vec<Cell>> {
         ("small", Spec::shape(512, 9, 40, 0)),
         ("large", Spec::shape(20 * many, 14, many, 0)),
     ];
-    let most_queries = lab
-        .settings
-        .queries
-        .unwrap_or(lab.settings.preset.pick(6_000_000, 75_000_000));
+    let preset = lab.settings.preset;
     let mut cells = Vec::new();
     for (sweep, spec) in shapes {
         for workload in workloads(lab, 0) {
@@ -118,7 +115,11 @@ fn cells(lab: &Lab) -> Result<Vec<Cell>> {
                     spec,
                     spec.capacity,
                 )?;
-                cell.budget(lab.settings.preset.pick(5_000.0, 20_000.0), most_queries);
+                cell.budget(
+                    lab,
+                    preset.pick(5_000.0, 20_000.0),
+                    preset.pick(6_000_000, 75_000_000),
+                );
                 cells.push(cell);
             }
         }

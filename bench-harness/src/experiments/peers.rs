@@ -103,7 +103,7 @@ fn races(lab: &Lab) -> Vec<Race> {
 
 /// A rate cell for each filter that is timed. The rate engine repeats it for every seed itself.
 fn rate_cells(lab: &Lab, races: &[Race]) -> Result<Vec<Cell>> {
-    let settings = &lab.settings;
+    let (settings, preset) = (&lab.settings, lab.settings.preset);
     let cell = |entrant: &Entrant| {
         let (contender, spec) = (&entrant.contender, &entrant.spec);
         let mut cell = Cell::new(
@@ -116,11 +116,12 @@ fn rate_cells(lab: &Lab, races: &[Race]) -> Result<Vec<Cell>> {
         // Twenty filters, some of them slow, share the time that other experiments give to four.
         cell.filters = settings
             .filters
-            .unwrap_or(cell.filters.min(settings.preset.pick(10, 30)));
-        let most_queries = settings
-            .queries
-            .unwrap_or(settings.preset.pick(2_000_000, 40_000_000));
-        cell.budget(settings.preset.pick(4_000.0, 38_416.0), most_queries);
+            .unwrap_or(cell.filters.min(preset.pick(10, 30)));
+        cell.budget(
+            lab,
+            preset.pick(4_000.0, 38_416.0),
+            preset.pick(2_000_000, 40_000_000),
+        );
         Ok(cell)
     };
     races

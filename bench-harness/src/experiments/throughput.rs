@@ -48,6 +48,7 @@ impl Experiment for Throughput {
     }
 
     fn plan(&self, lab: &Lab) -> Result<Vec<PlannedCell>> {
+        lab.check_hashes(&contenders(lab))?;
         timing::plan(&races(lab), lab)
     }
 
@@ -71,7 +72,7 @@ impl Experiment for Throughput {
     }
 }
 
-fn races(lab: &Lab) -> Vec<Race> {
+fn contenders(lab: &Lab) -> Vec<&Contender> {
     let takes_part = |contender: &&Contender| match lab.settings.variants {
         Some(_) => lab.settings.wants(&contender.name),
         None => {
@@ -80,7 +81,11 @@ fn races(lab: &Lab) -> Vec<Race> {
                 || contender.is_guest
         }
     };
-    let contenders: Vec<_> = lab.contenders.iter().filter(takes_part).collect();
+    lab.contenders.iter().filter(takes_part).collect()
+}
+
+fn races(lab: &Lab) -> Vec<Race> {
+    let contenders = contenders(lab);
     let mut races = Vec::new();
     for &seed in &lab.settings.seeds {
         let sweeps = Sweeps {

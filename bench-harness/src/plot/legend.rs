@@ -32,7 +32,8 @@ impl Entry<'_> {
 }
 
 pub struct Legend<'a> {
-    rows: Vec<Vec<Entry<'a>>>,
+    /// Each entry, with its distance from the left edge.
+    rows: Vec<Vec<(f64, Entry<'a>)>>,
     width: f64,
 }
 
@@ -76,22 +77,29 @@ impl<'a> Legend<'a> {
         legend
     }
 
-    /// Lays out the distinct, named entries from the start of a new row.
+    /// Lays out the distinct, named entries: in one new row if they fit, or else in even columns.
     fn flow(&mut self, entries: impl IntoIterator<Item = Entry<'a>>) {
-        let mut room = 0.0;
+        let mut distinct = Vec::new();
         for entry in entries {
-            if entry.text.is_empty() || self.rows.iter().flatten().any(|other| *other == entry) {
-                continue;
+            if !entry.text.is_empty() && !distinct.contains(&entry) {
+                distinct.push(entry);
             }
-            let width = entry.width();
-            match self.rows.last_mut() {
-                Some(row) if width <= room => row.push(entry),
-                _ => {
-                    self.rows.push(vec![entry]);
-                    room = self.width - 24.0;
-                }
-            }
-            room -= width;
+        }
+        let (mut widths, room) = (
+            Vec::from_iter(distinct.iter().map(Entry::width)),
+            self.width - 24.0,
+        );
+        if widths.iter().sum::<f64>() > room {
+            let widest = widths.iter().copied().fold(0.0, f64::max);
+            let rows = widths.len().div_ceil(((room / widest) as usize).max(1));
+            widths = vec![widest; widths.len().div_ceil(rows)];
+        }
+        let left = (self.width - widths.iter().sum::<f64>()) / 2.0 + 12.0;
+        let mut entries = distinct.into_iter().peekable();
+        while entries.peek().is_some() {
+            let places =
+                (0..widths.len()).map(|column| left + widths[..column].iter().sum::<f64>());
+            self.rows.push(places.zip(&mut entries).collect());
         }
     }
 
@@ -102,8 +110,7 @@ impl<'a> Legend<'a> {
     pub fn draw(&self, area: &Area<'_>) -> Result<()> {
         for (index, row) in self.rows.iter().enumerate() {
             let y = px(ROW_HEIGHT * (index as f64 + 0.5));
-            let mut x = (self.width - row.iter().map(Entry::width).sum::<f64>()) / 2.0 + 12.0;
-            for entry in row {
+            for &(x, ref entry) in row {
                 let (left, right) = (px(x), px(x + SAMPLE_WIDTH));
                 match entry.sample {
                     Sample::Stroke(look, stroke) => {
@@ -119,7 +126,6 @@ impl<'a> Legend<'a> {
                     entry.text,
                     (right + px(5.0), y),
                 )?;
-                x += entry.width();
             }
         }
         Ok(())

@@ -101,7 +101,7 @@ impl Ruler {
             ]
             .iter()
             .map(|multiples| self.powers(10.0, multiples))
-            .find(|ticks| ticks.len() <= self.most_ticks && self.high - self.low < 10.0)
+            .find(|ticks| ticks.len() <= self.most_ticks && self.high - self.low < 12.0)
             .unwrap_or_else(|| self.powers(10.0, &[1.0])),
         };
         if ticks.len() < 3 && self.high - self.low < 2.0 {

@@ -106,16 +106,19 @@ impl Cell {
             spec,
             workload,
         };
-        let most = lab
-            .settings
-            .queries
-            .unwrap_or(lab.settings.preset.pick(6_000_000, 150_000_000));
-        cell.budget(lab.settings.preset.pick(17_074.0, 153_664.0), most);
+        let preset = lab.settings.preset;
+        cell.budget(
+            lab,
+            preset.pick(17_074.0, 153_664.0),
+            preset.pick(6_000_000, 100_000_000),
+        );
         Ok(cell)
     }
 
-    /// Fixes the queries beforehand: enough to expect so many false positives, up to `most`.
-    pub fn budget(&mut self, false_positives: f64, most: u64) {
+    /// Fixes the queries beforehand: enough to expect so many false positives, up to `--queries` or
+    /// else `usual_most`.
+    pub fn budget(&mut self, lab: &Lab, false_positives: f64, usual_most: u64) {
+        let most = lab.settings.queries.unwrap_or(usual_most);
         let (bits, hashes) = self.spec.bits_and_hashes();
         let fill = -libm::expm1(-f64::from(hashes) * self.row.keys as f64 / bits as f64);
         let rate = self

@@ -68,7 +68,7 @@ fn plot_redraws_everything_from_the_raw_files() {
         drawn
             .map(|name| fs::remove_file(out.path().join(name)).unwrap())
             .count(),
-        11
+        12
     );
     Harness::new()
         .run(["plot".as_ref(), out.path().as_os_str()])

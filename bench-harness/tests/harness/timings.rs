@@ -96,6 +96,7 @@ fn threads_and_throughput_draw_every_plot() {
 #[test]
 fn impossible_timings_are_refused_before_they_start() {
     assert!(refusal("throughput --m 2^50").contains("of memory"));
+    assert!(refusal("throughput --k 100").contains("k=100"));
     assert!(refusal("threads --n 1e14").contains("of memory"));
     for line in [
         "targets --levels l2 --fpr 1e-17",

@@ -45,7 +45,8 @@ pub fn section(outcomes: &[Outcome], times: &[TimeRow]) -> Result<Section> {
     section
         .findings
         .splice(0..0, findings(outcomes, &courses).into_iter().flatten());
-    section.figures = vec![rate_figure(outcomes), cost_figure(times)];
+    section.figures = vec![rate_figure(outcomes)];
+    section.figures.extend(cost_figures(times));
     section.tables = vec![table(&courses)];
     Ok(section)
 }
@@ -83,48 +84,67 @@ fn findings(outcomes: &[Outcome], courses: &[Course<'_>]) -> Option<[String; 2]>
     ])
 }
 
+/// Our filters are named by both ratios, and share a panel if they share the first.
+fn panel(contender: &str) -> &str {
+    contender
+        .split_once(", ")
+        .map_or("other filters", |(growth, _)| growth)
+}
+
 fn rate_figure(outcomes: &[Outcome]) -> Figure {
-    let all: Vec<&Outcome> = outcomes.iter().collect();
-    let mut chart = rates::rate_chart("", Scale::Log.axis(KEYS), &all, |outcome| {
-        outcome.cell.keys as f64
+    let groups = group_by(outcomes, |outcome| panel(&outcome.cell.contender));
+    let charts = groups.into_iter().map(|(title, cells)| {
+        let keys = |outcome: &Outcome| outcome.cell.keys as f64;
+        let mut chart = rates::rate_chart(title, Scale::Log.axis(KEYS), &cells, keys);
+        chart.y_marks.extend(cells[0].cell.target.map(Mark::target));
+        chart
     });
-    let target = outcomes.first().and_then(|outcome| outcome.cell.target);
-    chart.y_marks.extend(target.map(Mark::target));
-    chart.join_markers();
     let caption = "The rate climbs towards the target as stages are added. A tightening ratio near 1 leaves more of the target \
         for later stages, and so starts at a lower rate and needs less space in the end.";
     Figure::new(
         "growth-rate",
         "Rate of a scalable filter as it grows",
         caption,
-        [chart],
+        charts,
     )
+    .on_one_scale()
 }
 
-fn cost_figure(times: &[TimeRow]) -> Figure {
-    let curves = |value: fn(&TimeRow) -> f64| -> Vec<Series> {
-        let growths = group_by(times, |row| (&row.contender, row.seed)).into_iter();
-        let points = |rows: Vec<&TimeRow>| {
-            rows.into_iter()
-                .map(|row| Point::new(row.keys as f64, value(row)))
-                .collect::<Vec<_>>()
+fn cost_figures(times: &[TimeRow]) -> [Figure; 2] {
+    let charts = |y: &str, value: fn(&TimeRow) -> f64| {
+        let chart = |(title, rows): (&str, Vec<&TimeRow>)| {
+            let growths = group_by(rows, |row| (&row.contender, row.seed)).into_iter();
+            let series = growths.map(|((name, _), rows)| {
+                let points = rows
+                    .iter()
+                    .map(|row| Point::new(row.keys as f64, value(row)));
+                Series::new(name, points).drawn(Stroke::Line, "")
+            });
+            Chart::new(
+                title,
+                Scale::Log.axis(KEYS),
+                Scale::Log.axis(y),
+                series.collect(),
+            )
         };
-        growths
-            .map(|((name, _), rows)| Series::new(name, points(rows)).drawn(Stroke::Line, ""))
-            .collect()
+        let groups = group_by(times, |row| panel(&row.contender));
+        groups.into_iter().map(chart).collect::<Vec<_>>()
     };
-    let chart = |title, y, value| Chart::new(title, Scale::Log.axis(KEYS), y, curves(value));
-    let panels = [
-        chart("space", Scale::Log.axis("space (bits a key)"), bits_per_key),
-        chart(
-            "slowest insert so far",
-            Scale::Log.axis("time (µs)"),
-            |row| row.slowest_ns as f64 / 1e3,
+    [
+        Figure::new(
+            "growth-space",
+            "Space of a scalable filter as it grows",
+            "Space jumps when a stage is added, and falls as that stage fills.",
+            charts("space (bits a key)", bits_per_key),
         ),
-    ];
-    let caption = "Space jumps when a stage is added and falls as that stage fills. The slowest insert is the one \
-        that sizes and allocates a stage.";
-    Figure::new("growth-cost", "What growing costs", caption, panels)
+        Figure::new(
+            "growth-slowest-insert",
+            "Slowest insert so far",
+            "The slowest insert is one that sizes and allocates a stage.",
+            charts("time (µs)", |row| row.slowest_ns as f64 / 1e3),
+        ),
+    ]
+    .map(Figure::on_one_scale)
 }
 
 fn table(courses: &[Course<'_>]) -> Table {

@@ -4,7 +4,7 @@ use core::borrow::Borrow;
 use core::ops::Range;
 
 use fearless_simd::{Simd, u64x4};
-use maybeset_core::pipeline::{CHUNK, distance, each_hash, take_answers, with_scratch};
+use maybeset_core::pipeline::{CHUNK, distance, each_hash, take_answers, with_columns};
 use maybeset_core::survivors::retain;
 use maybeset_core::words::{Block, Words};
 use maybeset_core::{Isa, Prefetcher, with_simd};
@@ -155,23 +155,21 @@ pub(crate) trait Pattern<const BYTES: usize>: Copy {
             (least_hash(range.end) - 1) as u64,
         );
         let index_of = move |hash| self.block(hash, total / BYTES) - range.start / BYTES;
-        with_scratch(CHUNK, |is_own| {
-            with_scratch(CHUNK, |own| {
-                with_simd!(isa, simd => for hashes in hashes.chunks(CHUNK) {
-                    for ((is_own, own), &hash) in is_own.iter_mut().zip(&mut *own).zip(hashes) {
-                        (*is_own, *own) = (u64::from(hash.wrapping_sub(first) <= last - first), hash);
-                    }
-                    let count = retain::<_, u64x4<_>, 2>(simd, hashes.len(), [is_own, own]);
-                    let blocks = part.as_chunks_mut().0;
-                    self.each_block(
-                        (Prefetcher::new(blocks), blocks.len()),
-                        index_of,
-                        &own[..count],
-                        None,
-                        #[inline(always)]
-                        |index, hash| self.set(simd, &mut blocks[index], hash),
-                    );
-                });
+        with_columns(CHUNK, |[is_own, own]| {
+            with_simd!(isa, simd => for hashes in hashes.chunks(CHUNK) {
+                for ((is_own, own), &hash) in is_own.iter_mut().zip(&mut *own).zip(hashes) {
+                    (*is_own, *own) = (u64::from(hash.wrapping_sub(first) <= last - first), hash);
+                }
+                let count = retain::<_, u64x4<_>, 2>(simd, hashes.len(), [is_own, own]);
+                let blocks = part.as_chunks_mut().0;
+                self.each_block(
+                    (Prefetcher::new(blocks), blocks.len()),
+                    index_of,
+                    &own[..count],
+                    None,
+                    #[inline(always)]
+                    |index, hash| self.set(simd, &mut blocks[index], hash),
+                );
             });
         });
     }

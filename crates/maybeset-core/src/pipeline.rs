@@ -92,25 +92,34 @@ pub fn check_lengths(keys: usize, answers: usize) {
     assert_eq!(keys, answers, "{ONE_ANSWER_EACH}");
 }
 
-/// Lends `work` a zeroed stack buffer of `len` items, or of [`CHUNK`] if that is less.
+/// Lends `work` `COLUMNS` zeroed stack buffers of `len` items, or of [`CHUNK`] if that is less.
 #[inline(always)]
-pub fn with_scratch<T: Copy + Default, R>(len: usize, work: impl FnOnce(&mut [T]) -> R) -> R {
+pub fn with_columns<T: Copy + Default, const COLUMNS: usize, R>(
+    len: usize,
+    work: impl FnOnce([&mut [T]; COLUMNS]) -> R,
+) -> R {
     /// On a cache line, so that no vector load or store is split.
     #[repr(align(64))]
-    struct Aligned<T, const N: usize>([T; N]);
+    struct Aligned<T, const N: usize, const COLUMNS: usize>([[T; N]; COLUMNS]);
 
     let (mut short, mut medium, mut full);
-    let scratch: &mut [T] = if len <= SHORT {
-        short = Aligned([T::default(); SHORT]);
-        &mut short.0
+    let len = len.min(CHUNK);
+    work(if len <= SHORT {
+        short = Aligned([[T::default(); SHORT]; COLUMNS]);
+        short.0.each_mut().map(|column| &mut column[..len])
     } else if len <= MEDIUM {
-        medium = Aligned([T::default(); MEDIUM]);
-        &mut medium.0
+        medium = Aligned([[T::default(); MEDIUM]; COLUMNS]);
+        medium.0.each_mut().map(|column| &mut column[..len])
     } else {
-        full = Aligned([T::default(); CHUNK]);
-        &mut full.0
-    };
-    work(&mut scratch[..len.min(CHUNK)])
+        full = Aligned([[T::default(); CHUNK]; COLUMNS]);
+        full.0.each_mut().map(|column| &mut column[..len])
+    })
+}
+
+/// [`with_columns`] for one buffer.
+#[inline(always)]
+pub fn with_scratch<T: Copy + Default, R>(len: usize, work: impl FnOnce(&mut [T]) -> R) -> R {
+    with_columns(len, |[column]| work(column))
 }
 
 /// Hashes `keys` a chunk at a time, and hands `consume` each chunk's hashes with its share of

@@ -1,7 +1,9 @@
 //! Finding the keys of a batch that no stage has.
 
+use core::mem::take;
+
 use fearless_simd::{Simd, u64x4};
-use maybeset_core::pipeline::with_scratch;
+use maybeset_core::pipeline::{with_columns, with_scratch};
 use maybeset_core::survivors::{number_rows, retain};
 use maybeset_core::{Isa, Lookup, with_simd};
 
@@ -25,21 +27,20 @@ pub(crate) fn with_absent<F: Lookup, R>(
     work: impl FnOnce(Rows<'_>) -> R,
 ) -> R {
     let padded = hashes.len().next_multiple_of(4);
-    with_scratch(padded, |owners| {
-        with_scratch(padded, |live| {
-            with_scratch(padded, |own| {
-                with_scratch(padded, |answers| {
-                    let mut rows = Rows {
-                        owners,
-                        hashes: live,
-                        own,
-                        answers,
-                    };
-                    let table = &mut rows;
-                    let len = with_simd!(isa, simd => table.keep_absent(simd, stages, hashes));
-                    work(rows.first(len))
-                })
-            })
+    with_columns(padded, |[owners, live, own]| {
+        with_scratch(padded, |answers| {
+            let mut rows = Rows {
+                owners,
+                hashes: live,
+                own,
+                answers,
+            };
+            let table = &mut rows;
+            let len = with_scratch(
+                padded,
+                |is_found| with_simd!(isa, simd => table.keep_absent(simd, stages, hashes, is_found)),
+            );
+            work(rows.first(len))
         })
     })
 }
@@ -63,13 +64,15 @@ impl Rows<'_> {
         }
     }
 
-    /// Leaves the absent ones of `hashes` at the front, and counts them.
+    /// Leaves the absent ones of `hashes` at the front, and counts them. `is_found` is zeroed room
+    /// for a byte a row, which is far cheaper to update after each stage than its owner.
     #[inline(always)]
     fn keep_absent<S: Simd, F: Lookup>(
         &mut self,
         simd: S,
         stages: &[Stage<F>],
         hashes: &[u64],
+        is_found: &mut [u8],
     ) -> usize {
         let (mut len, mut found) = (hashes.len(), 0);
         number_rows(self.owners);
@@ -78,12 +81,15 @@ impl Rows<'_> {
             let mut rows = self.first(len);
             rows.rehash_for(stage);
             stage.filter.contains_hashes(rows.own, rows.answers);
-            for (owner, &present) in rows.owners.iter_mut().zip(&*rows.answers) {
-                *owner &= u64::from(present).wrapping_sub(1);
-                found += usize::from(present);
+            for (is_found, &present) in is_found.iter_mut().zip(&*rows.answers) {
+                *is_found |= u8::from(present);
+                found += u16::from(present);
             }
             // Dropping a few rows costs more than asking the remaining stages about them.
-            if found * earlier * 4 > len || (earlier == 0 && found > 0) {
+            if usize::from(found) * earlier * 2 > len || (earlier == 0 && found > 0) {
+                for (owner, is_found) in rows.owners.iter_mut().zip(&mut *is_found) {
+                    *owner &= u64::from(take(is_found)).wrapping_sub(1);
+                }
                 len = retain::<S, u64x4<S>, 2>(simd, len, [self.owners, self.hashes]);
                 found = 0;
             }

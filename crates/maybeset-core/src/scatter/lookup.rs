@@ -4,7 +4,7 @@ use fearless_simd::{prelude::*, u32x8, u64x4};
 
 use super::Scatter;
 use super::probes::{Halves, LANES, advance_lanes, advance_pair};
-use crate::pipeline::{CHUNK, distance, each_hash, run_ahead, with_scratch};
+use crate::pipeline::{CHUNK, distance, each_hash, run_ahead, with_columns, with_scratch};
 use crate::survivors::{mark_survivors, number_rows, retain};
 use crate::words::Words;
 use crate::{Isa, reduce, with_simd};
@@ -12,7 +12,7 @@ use crate::{Isa, reduce, with_simd};
 /// Batches shorter than this are looked up key by key, since each round ends in a wrong guess.
 const WORTH_ROUNDS: usize = 48;
 
-/// Keys in a narrow filter's rounds, whose three columns share one scratch buffer.
+/// Keys in a narrow filter's rounds. More would push the filter out of L1.
 const ROWS: usize = CHUNK / 4;
 
 impl<const WIDTH: u64> Scatter<WIDTH> {
@@ -35,16 +35,12 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
     where
         W: Words + ?Sized,
     {
+        let rows = hashes.len().next_multiple_of(LANES);
         match (self.is_narrow(), hashes.len() < WORTH_ROUNDS) {
-            (true, true) => {
-                with_simd!(isa, simd => for (hash, answer) in bytemuck::cast_slice(hashes).iter().zip(answers) {
+            (true, true) => with_simd!(isa, simd => {
+                for (hash, answer) in bytemuck::cast_slice(hashes).iter().zip(answers) {
                     *answer = self.contains_narrow(simd, words, hash);
-                })
-            }
-            (true, false) => with_scratch(4 * hashes.len().next_multiple_of(LANES), |scratch| {
-                with_simd!(isa, simd => for (hashes, answers) in hashes.chunks(ROWS).zip(answers.chunks_mut(ROWS)) {
-                    self.narrow_rounds(simd, words, hashes, answers, scratch);
-                });
+                }
             }),
             (false, true) => each_hash(
                 hashes,
@@ -53,16 +49,22 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
                 |hash| self.prefetch(words.prefetcher(), hash),
                 |hash| self.contains_wide(words, hash),
             ),
-            (false, false) => {
-                let rows = hashes.len().next_multiple_of(LANES);
-                with_scratch(rows, |owners| {
-                    with_scratch(rows, |pairs| {
-                        with_simd!(isa, simd => for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
-                            self.wide_rounds(simd, words, hashes, answers, [owners, pairs]);
-                        });
-                    })
+            (true, false) => with_scratch(3 * rows.min(ROWS), |scratch| {
+                let (owners, terms) = scratch.split_at_mut(rows.min(ROWS));
+                let (these, nexts) = terms.split_at_mut(rows.min(ROWS));
+                with_simd!(isa, simd => {
+                    for (hashes, answers) in hashes.chunks(ROWS).zip(answers.chunks_mut(ROWS)) {
+                        self.narrow_rounds(simd, words, hashes, answers, [owners, these, nexts]);
+                    }
                 });
-            }
+            }),
+            (false, false) => with_columns(rows, |[owners, pairs]| {
+                with_simd!(isa, simd => {
+                    for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
+                        self.wide_rounds(simd, words, hashes, answers, [owners, pairs]);
+                    }
+                });
+            }),
         }
     }
 
@@ -111,11 +113,8 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
         words: &W,
         hashes: &[u64],
         answers: &mut [bool],
-        scratch: &mut [u32],
+        [owners, these, nexts]: [&mut [u32]; 3],
     ) {
-        let rows = hashes.len().next_multiple_of(LANES);
-        let (owners, rest) = scratch.split_at_mut(rows);
-        let (these, nexts) = rest.split_at_mut(rows);
         number_rows(owners);
         for ((&hash, this), next) in hashes.iter().zip(&mut *these).zip(&mut *nexts) {
             [*next, *this] = bytemuck::cast(hash);

@@ -1,5 +1,6 @@
 //! Parquet's split-block filter, bit for bit as `BloomFilter.md` in apache/parquet-format has it.
 
+mod batch;
 mod layout;
 mod value;
 
@@ -8,9 +9,10 @@ use core::fmt;
 use maybeset_core::pipeline::{check_lengths, hash_slice_by};
 use maybeset_core::sizing::smallest;
 use maybeset_core::words::combine;
-use maybeset_core::{Error, Isa, Lines, Target, with_simd};
+use maybeset_core::{Error, Isa, Lines, Target};
 
 use crate::kernel::Pattern;
+use batch::hash_many;
 use layout::{BLOCK_BYTES, SPLIT_BLOCK, fpr_of};
 pub use value::ParquetValue;
 
@@ -95,13 +97,6 @@ fn least_bytes(capacity: u64, fpr: f64, limit: u64) -> Result<u64, ParquetError>
         fpr,
         limit,
     })
-}
-
-#[inline]
-fn hash_many<V: ParquetValue>(isa: Isa, values: &[V], hashes: &mut [u64]) {
-    with_simd!(isa, _ => for (value, hash) in values.iter().zip(hashes) {
-        *hash = value.parquet_hash();
-    });
 }
 
 impl ParquetFilter {

@@ -103,6 +103,9 @@ fn main() {
     println!("|---|---|---|---|---|");
     for bytes in [32 << 10, 128 << 20] {
         compare("INT64", bytes, |index| index as i64);
+        compare("16 bytes", bytes, |index| {
+            u128::from(index).to_le_bytes().to_vec()
+        });
         compare("8 to 24 bytes", bytes, |index| {
             let length = 8 + split_mix(3, index) as usize % 17;
             [index.to_le_bytes(); 3].as_flattened()[..length].to_vec()

@@ -32,14 +32,30 @@ use twox_hash::XxHash64;
 pub trait ParquetValue {
     /// XXH64, with seed 0, of the value's plain encoding without a length prefix.
     fn parquet_hash(&self) -> u64;
-}
 
-impl ParquetValue for [u8] {
-    #[inline(always)]
-    fn parquet_hash(&self) -> u64 {
-        XxHash64::oneshot(0, self)
+    /// The bytes, for a type whose values differ in length, so that batches can group by it.
+    #[doc(hidden)]
+    fn byte_array(&self) -> Option<&[u8]> {
+        None
     }
 }
+
+macro_rules! byte_values {
+    ($($type:ty),*) => {$(
+        impl ParquetValue for $type {
+            #[inline(always)]
+            fn parquet_hash(&self) -> u64 {
+                XxHash64::oneshot(0, self.as_ref())
+            }
+
+            #[inline(always)]
+            fn byte_array(&self) -> Option<&[u8]> {
+                Some(self.as_ref())
+            }
+        }
+    )*};
+}
+byte_values!([u8], Vec<u8>, str, String);
 
 macro_rules! values_as {
     ($([$($generics:tt)*] $type:ty => |$value:ident| $stored:expr),* $(,)?) => {$(
@@ -53,9 +69,6 @@ macro_rules! values_as {
     )*};
 }
 values_as!(
-    [] str => |value| value.as_bytes(),
-    [] String => |value| value.as_bytes(),
-    [] Vec<u8> => |value| value.as_slice(),
     [const N: usize] [u8; N] => |value| value.as_slice(),
     [] i8 => |value| i32::from(*value),
     [] i16 => |value| i32::from(*value),
@@ -75,6 +88,11 @@ macro_rules! pointer_values {
             #[inline(always)]
             fn parquet_hash(&self) -> u64 {
                 V::parquet_hash(self)
+            }
+
+            #[inline(always)]
+            fn byte_array(&self) -> Option<&[u8]> {
+                V::byte_array(self)
             }
         }
     )*};

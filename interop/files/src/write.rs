@@ -88,9 +88,47 @@ fn parquet(isa: Isa) -> ParquetFilter {
     filter
 }
 
+/// Filters too large to keep as files, by their last 8 bytes. They take the paths that small ones do
+/// not: prefetching, and the positions on each side of 2^24 cells.
+fn check_large(isa: Isa) -> Result<(), maybeset::Error> {
+    const EDGE: u64 = 1 << 24;
+    let classic = ClassicFilter::builder().hashes(9).seed(SEED).isa(isa);
+    let counting = CountingFilter::builder().hashes(9).seed(SEED).isa(isa);
+    let blocked = BlockedFilter::builder()
+        .layout(Layout::Lanes8x64)
+        .seed(SEED)
+        .isa(isa);
+    let filters: [(AnyFilter, u64); 4] = [
+        (classic.bits(EDGE).build()?.into(), 0x7cdf_6c76_fc91_2fa2),
+        (
+            classic.bits(EDGE + 1).build()?.into(),
+            0x824d_23a1_624b_bb31,
+        ),
+        (
+            counting.counters(EDGE + 1).build()?.into(),
+            0x6301_a51c_1f6a_5ea8,
+        ),
+        (
+            blocked.bits(EDGE + 512).build()?.into(),
+            0x3324_3725_1412_ce82,
+        ),
+    ];
+    for (mut filter, checksum) in filters {
+        filter.insert_iter(0..3_000);
+        assert!(
+            filter.to_bytes().ends_with(&checksum.to_le_bytes()),
+            "{filter:?}"
+        );
+        let expected = (0..6_000).map(|key| key < 3_000);
+        assert!(filter.contains_iter(0..6_000).eq(expected), "{filter:?}");
+    }
+    Ok(())
+}
+
 /// Panics unless every instruction set writes every golden file byte for byte.
 pub fn check_writes() {
     for isa in Isa::available() {
+        check_large(isa).unwrap();
         for (name, bytes) in FILES {
             assert!(filter(name, isa).to_bytes() == *bytes, "{name} on {isa:?}");
         }

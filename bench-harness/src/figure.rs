@@ -46,10 +46,10 @@ impl Figure {
         }
     }
 
-    /// The same figure with at most two panels in a row, for wide labels.
+    /// The same figure with at most so many panels in a row.
     #[must_use]
-    pub fn in_two_columns(self) -> Self {
-        Self { columns: 2, ..self }
+    pub fn in_columns(self, columns: usize) -> Self {
+        Self { columns, ..self }
     }
 
     /// The same figure with one range of values in all its panels.

@@ -100,11 +100,11 @@ impl<F> Hashed<F> {
 
 /// The four types share method names, but their fastest calls belong to no common trait.
 macro_rules! candidate {
-    ($filter:ident, $bytes:expr $(, $remove:ident)?) => {
+    ($filter:ident, $insert:ident, $bytes:expr $(, $remove:ident)?) => {
         impl Candidate for Hashed<$filter<u64, Spread>> {
             #[inline]
             fn insert<K: Key>(&mut self, key: K) {
-                $filter::insert(&mut self.filter, &key.hash_by(&self.hasher));
+                $filter::$insert(&mut self.filter, &key.hash_by(&self.hasher));
             }
 
             #[inline]
@@ -128,10 +128,18 @@ macro_rules! candidate {
     };
 }
 
-candidate!(StandardBloomFilter, |filter| filter.memory_usage());
-candidate!(RegisterBlockedBloomFilter, |filter| filter.bit_count() / 8);
-candidate!(CountingBloomFilter, |filter| filter.memory_usage(), delete);
-candidate!(ScalableBloomFilter, |filter| filter.memory_usage());
+candidate!(StandardBloomFilter, insert, |filter| filter.memory_usage());
+candidate!(RegisterBlockedBloomFilter, insert, |filter| filter
+    .bit_count()
+    / 8);
+candidate!(
+    CountingBloomFilter,
+    insert,
+    |filter| filter.memory_usage(),
+    delete
+);
+candidate!(ScalableBloomFilter, insert_fast, |filter| filter
+    .memory_usage());
 
 #[cfg(test)]
 mod tests {

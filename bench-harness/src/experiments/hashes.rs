@@ -232,7 +232,7 @@ fn rate_figure(outcomes: &[Outcome]) -> Figure {
         caption,
         panels,
     )
-    .in_two_columns()
+    .in_columns(2)
     .on_one_scale()
 }
 
@@ -250,7 +250,7 @@ fn speed_figure(times: &[Row]) -> Figure {
         });
     let caption = "10 bits a key and k = 7, in cache; half of the lookups are for members. Medians, with quartiles.";
     Figure::new("hashes-speed", "Time of one call by hash", caption, panels)
-        .in_two_columns()
+        .in_columns(2)
         .on_one_scale()
 }
 

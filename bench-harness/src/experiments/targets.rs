@@ -156,7 +156,7 @@ fn races(lab: &Lab) -> Vec<Race> {
 fn race(lab: &Lab, ours: &[&Contender], level: Level, fpr: f64, seed: u64) -> Option<Race> {
     let slice = &lab.settings.slice;
     let (workloads, timed) = workloads(lab, seed);
-    let mut keys = keys_that_fill(ours[0], level.bytes(&lab.machine.caches), fpr);
+    let mut keys = keys_that_fill(ours[0], level.bytes(lab), fpr);
     // A short key file makes a cached filter smaller. It cannot stand in for a large one, which is
     // refused if it was asked for, and otherwise left out.
     if matches!(level, Level::L1 | Level::L2) {

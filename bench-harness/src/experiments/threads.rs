@@ -109,8 +109,7 @@ fn specs(lab: &Lab) -> Vec<Spec> {
     for &seed in &settings.seeds {
         for fpr in settings.axis(&settings.fpr, &[0.01], &[0.01]) {
             let bits_per_key = Spec::rate(PASS, fpr, 0).bits_and_hashes().0 as f64 / PASS as f64;
-            let millions =
-                Level::Memory.bytes(&lab.machine.caches) as f64 * 8.0 / bits_per_key / 1e6;
+            let millions = Level::Memory.bytes(lab) as f64 * 8.0 / bits_per_key / 1e6;
             let sizes = settings.axis(
                 &settings.n,
                 &[1_000_000],

@@ -152,7 +152,7 @@ impl Sweeps<'_> {
             let bits = match settings.m.as_deref() {
                 Some(&[bits]) => bits,
                 // So many four-bit counters fit L2, unless a key file is too short to fill them.
-                _ => (2 * Level::L2.bytes(&self.lab.machine.caches))
+                _ => (2 * Level::L2.bytes(self.lab))
                     .min((most_members(&self.workload) as f64 * bits_per_key(hashes[0])) as u64),
             };
             let fill = load.map_or("half full".to_owned(), |load| {
@@ -186,8 +186,8 @@ impl Sweeps<'_> {
 
     fn across_m(&self) -> Vec<Race> {
         let settings = &self.lab.settings;
-        let memory = Level::Memory.bytes(&self.lab.machine.caches) * 8;
-        let quick = [1 << 16, 1 << 19, 1 << 21, 1 << 24, 1 << 26, memory / 2];
+        let memory = Level::Memory.bytes(self.lab) * 8;
+        let quick = [1 << 16, 1 << 19, 1 << 21, 1 << 24, 1 << 26, memory];
         let paper: Vec<u64> = (15..64)
             .map(|power| 1 << power)
             .take_while(|&bits| bits <= 2 * memory)
@@ -229,7 +229,7 @@ impl Sweeps<'_> {
     }
 
     fn in_cache(&self, sweep: &str, tasks: impl Fn(&Contender) -> Vec<Task>) -> Race {
-        let (bytes, fpr) = (Level::L2.bytes(&self.lab.machine.caches), self.rates()[0]);
+        let (bytes, fpr) = (Level::L2.bytes(self.lab), self.rates()[0]);
         let entrant = |&contender: &&Contender| {
             let keys = keys_that_fill(contender, bytes, fpr).min(most_members(&self.workload));
             Entrant {

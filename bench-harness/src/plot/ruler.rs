@@ -91,6 +91,8 @@ impl Ruler {
     }
 
     pub fn ticks(&self) -> Vec<f64> {
+        // Ticks between the decades need room, and fractions have longer labels.
+        let widest = if self.low > -1.0 { 12.0 } else { 10.0 };
         let ticks = match self.scale {
             Scale::Linear | Scale::FromZero => return self.even_ticks(),
             Scale::Log2 | Scale::Bytes => self.powers(2.0, &[1.0]),
@@ -101,7 +103,7 @@ impl Ruler {
             ]
             .iter()
             .map(|multiples| self.powers(10.0, multiples))
-            .find(|ticks| ticks.len() <= self.most_ticks && self.high - self.low < 12.0)
+            .find(|ticks| ticks.len() <= self.most_ticks && self.high - self.low < widest)
             .unwrap_or_else(|| self.powers(10.0, &[1.0])),
         };
         if ticks.len() < 3 && self.high - self.low < 2.0 {

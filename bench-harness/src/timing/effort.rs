@@ -31,7 +31,7 @@ impl From<Preset> for Effort {
     fn from(preset: Preset) -> Self {
         Self {
             rounds: preset.pick(5, 9),
-            patience: Duration::from_millis(preset.pick(80, 400)),
+            patience: Duration::from_millis(preset.pick(60, 400)),
             pass: Duration::from_micros(preset.pick(500, 1000)),
         }
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Operation;
 use crate::contender::Call;
-use crate::machine::Caches;
+use crate::experiment::Lab;
 use crate::workload::KeyKind;
 
 /// Which timings `targets` takes. An axis left at `None` takes its default.
@@ -43,7 +43,7 @@ pub enum Level {
     L2,
     /// A quarter of the last-level cache.
     L3,
-    /// Four times the last-level cache, and at least 128 MiB.
+    /// Twice the last-level cache, taken as 32 MiB or more; four times in the paper preset.
     Memory,
 }
 
@@ -52,12 +52,13 @@ impl Level {
     pub const ALL: [Self; 4] = [Self::L1, Self::L2, Self::L3, Self::Memory];
 
     /// The size of a filter at this level. A quarter leaves room for keys and for roomier peers.
-    pub fn bytes(self, caches: &Caches) -> u64 {
+    pub fn bytes(self, lab: &Lab) -> u64 {
+        let caches = lab.machine.caches;
         match self {
             Self::L1 => caches.l1 / 4,
             Self::L2 => caches.l2 / 4,
             Self::L3 => caches.l3 / 4,
-            Self::Memory => (caches.l3 * 4).max(128 << 20),
+            Self::Memory => caches.l3.max(32 << 20) * lab.settings.preset.pick(2, 4),
         }
     }
 

@@ -44,7 +44,7 @@ enum Fault {
 impl Faulty {
     fn strikes(&self, fault: Fault, key: impl Key, one_in: u64) -> bool {
         use maybeset::Lookup;
-        self.fault == fault && self.filter.hasher().hash(&key) % one_in == 0
+        self.fault == fault && self.filter.hasher().hash(&key).is_multiple_of(one_in)
     }
 }
 

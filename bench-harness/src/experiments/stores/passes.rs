@@ -17,7 +17,7 @@ use crate::workload::{SLICE, split_mix};
 const RATE_QUERIES: u64 = 1 << 18;
 
 /// A pass goes on for about this long, making and checking names included.
-const PASS: Duration = Duration::from_millis(3);
+const PASS: Duration = Duration::from_millis(2);
 
 /// A scan of more names than this takes so long that three rounds must do.
 const LONG_SCAN: u64 = 2_000_000;

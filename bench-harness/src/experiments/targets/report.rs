@@ -265,5 +265,5 @@ fn figure(all: &[Comparison<'_>]) -> Figure {
         caption,
         panels,
     );
-    figure.in_two_columns().on_one_scale()
+    figure.in_columns(1).on_one_scale()
 }

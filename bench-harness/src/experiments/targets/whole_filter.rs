@@ -55,7 +55,7 @@ impl Row {
 pub(super) fn plan(lab: &Lab) -> PlannedCell {
     PlannedCell {
         name: "calls on a whole filter".to_owned(),
-        bytes: 3 * Level::Memory.bytes(&lab.machine.caches),
+        bytes: 3 * Level::Memory.bytes(lab),
     }
 }
 
@@ -63,7 +63,7 @@ pub(super) fn measure(lab: &Lab, recorder: &mut Recorder) -> Result<()> {
     let rounds = Effort::from(lab.settings.preset).rounds;
     let mut rows = making(lab, rounds)?;
     // A key takes about ten bits at 1%, or ten counters of four.
-    let keys = Level::Memory.bytes(&lab.machine.caches) * 8 / 10;
+    let keys = Level::Memory.bytes(lab) * 8 / 10;
     if lab.settings.wants("blocked") {
         rows.extend(streaming(
             "blocked",

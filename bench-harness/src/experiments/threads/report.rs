@@ -102,7 +102,7 @@ pub(super) fn section(rows: &[Row]) -> Section {
         caption,
         panels,
     );
-    section.figures.push(figure.in_two_columns());
+    section.figures.push(figure.in_columns(2));
     section.tables.push(table);
     section
 }

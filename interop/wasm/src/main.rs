@@ -1,7 +1,5 @@
 //! The golden files on wasm32, where the test runner has no way to print.
 
-use maybeset::prelude::*;
-
 #[cfg(target_family = "wasm")]
 #[allow(unsafe_code)]
 fn report(line: &str) {
@@ -30,7 +28,10 @@ fn check() {
 
     #[cfg(target_pointer_width = "32")]
     {
-        let beyond_memory = BlockedFilter::builder().bits(1 << 35).hashes(4).build();
+        let beyond_memory = maybeset::BlockedFilter::builder()
+            .bits(1 << 35)
+            .hashes(4)
+            .build();
         assert!(matches!(
             beyond_memory,
             Err(maybeset::Error::Allocation { .. })
@@ -40,6 +41,8 @@ fn check() {
 
 #[cfg(not(feature = "everything"))]
 fn check() {
+    use maybeset::prelude::*;
+
     macro_rules! open {
         ($name:literal) => {
             AnyFilter::from_bytes(include_bytes!(concat!(

@@ -6,6 +6,7 @@ use maybeset_core::{Error, FilterExt, Lookup, conformance};
 conformance!(
     ClassicFilter::builder(),
     matches_its_model,
+    scatters_at_every_k,
     unions,
     intersects,
     takes_positions,

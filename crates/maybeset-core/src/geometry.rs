@@ -66,7 +66,7 @@ pub trait Geometry: Copy + Eq + Debug + Send + Sync + 'static {
     /// Adds `hash`. True if one of its cells was not in use.
     fn insert(&self, isa: Isa, bytes: &mut [u8], hash: u64) -> bool;
 
-    /// [`insert`](Self::insert) for each hash in order.
+    /// [`insert`](Self::insert) for each hash in order. The slices are equally long.
     fn insert_many(&self, isa: Isa, bytes: &mut [u8], hashes: &[u64], was_new: Option<&mut [bool]>);
 
     /// Adds the keys of `from` to `into`.
@@ -110,6 +110,6 @@ pub trait CountingGeometry: Geometry {
     /// Undoes one insert of `hash`. False, and no change, if it is certainly absent.
     fn remove(&self, bytes: &mut [u8], hash: u64) -> bool;
 
-    /// [`remove`](Self::remove) for each hash in order.
+    /// [`remove`](Self::remove) for each hash in order. The slices are equally long.
     fn remove_many(&self, isa: Isa, bytes: &mut [u8], hashes: &[u64], removed: Option<&mut [bool]>);
 }

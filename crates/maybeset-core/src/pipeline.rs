@@ -30,7 +30,12 @@ pub fn distance(bytes: usize, lines: u32) -> usize {
 
 /// Calls `visit` on `0..len` in order, and `fetch` on each index `distance` steps earlier.
 #[inline(always)]
-pub fn run_ahead(len: usize, distance: usize, fetch: impl Fn(usize), mut visit: impl FnMut(usize)) {
+pub(crate) fn run_ahead(
+    len: usize,
+    distance: usize,
+    fetch: impl Fn(usize),
+    mut visit: impl FnMut(usize),
+) {
     let mut fetching = 0;
     if distance > 0 {
         for index in 0..distance.min(len) {
@@ -90,6 +95,13 @@ const ONE_ANSWER_EACH: &str = "there must be one answer for each key";
 #[track_caller]
 pub fn check_lengths(keys: usize, answers: usize) {
     assert_eq!(keys, answers, "{ONE_ANSWER_EACH}");
+}
+
+/// [`check_lengths`] for answers that need not be asked for.
+#[inline(always)]
+#[track_caller]
+pub fn check_answers(keys: usize, answers: Option<&[bool]>) {
+    check_lengths(keys, answers.map_or(keys, <[bool]>::len));
 }
 
 /// Lends `work` `COLUMNS` zeroed stack buffers of `len` items, or of [`CHUNK`] if that is less.
@@ -152,9 +164,7 @@ pub fn hash_slice_by<K>(
     mut answers: Option<&mut [bool]>,
     mut consume: impl FnMut(&[u64], Option<&mut [bool]>),
 ) {
-    if let Some(answers) = &answers {
-        check_lengths(keys.len(), answers.len());
-    }
+    check_answers(keys.len(), answers.as_deref());
     with_scratch(keys.len(), |scratch| {
         for keys in keys.chunks(CHUNK) {
             let hashes = &mut scratch[..keys.len()];
@@ -179,13 +189,13 @@ pub fn take_answers<'a>(
 }
 
 /// Keys drawn from an iterator at a time.
-pub const DRAWN: usize = 256;
+pub(crate) const DRAWN: usize = 256;
 
 /// Draws up to [`DRAWN`] keys and hashes them. Returns how many there were.
 ///
 /// Numbers are gathered first, so that their hashing vectorises. Text is faster as it comes.
 #[inline]
-pub fn hash_drawn<K: Key>(
+pub(crate) fn hash_drawn<K: Key>(
     hasher: &KeyHasher,
     keys: &mut impl Iterator<Item = K>,
     hashes: &mut [u64; DRAWN],
@@ -204,7 +214,7 @@ pub fn hash_drawn<K: Key>(
 
 /// Hashes every key of an iterator, and hands `consume` a chunk at a time.
 #[inline]
-pub fn hash_iter<K: Key>(
+pub(crate) fn hash_iter<K: Key>(
     hasher: &KeyHasher,
     keys: impl IntoIterator<Item = K>,
     mut consume: impl FnMut(&[u64]),

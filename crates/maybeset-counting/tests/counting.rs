@@ -6,6 +6,7 @@ use maybeset_counting::{CountingExt, CountingFilter};
 conformance!(
     CountingFilter::builder(),
     matches_its_model,
+    scatters_at_every_k,
     unions,
     removes
 );
@@ -40,6 +41,22 @@ fn a_counter_counts_to_14_and_sticks_at_15() {
             (filter.stuck_counters(), filter.current_fpr()),
             (stuck, stuck as f64)
         );
+    }
+}
+
+#[test]
+fn a_refused_removal_changes_nothing_at_any_k() {
+    for hashes in 1..=64 {
+        let builder = CountingFilter::builder().counters(200 * u64::from(hashes));
+        let empty = builder.hashes(hashes).seed(1).build().unwrap();
+        let mut filter = empty.clone();
+        filter.insert_iter(0..100);
+        let strangers = (100..300).filter(|key| !filter.contains(key));
+        let keys: Vec<u64> = strangers.chain(0..100).collect();
+        let mut removed = vec![false; keys.len()];
+        filter.remove_many_into(&keys, &mut removed);
+        assert!(keys.iter().map(|&key| key < 100).eq(removed));
+        assert!(filter == empty, "k = {hashes}");
     }
 }
 

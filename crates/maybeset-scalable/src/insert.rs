@@ -1,6 +1,6 @@
 //! Adding keys to the chain.
 
-use maybeset_core::pipeline::{CHUNK, check_lengths, hash_slice, take_answers};
+use maybeset_core::pipeline::{CHUNK, check_answers, hash_slice, take_answers};
 use maybeset_core::{BitGeometry, Error, Filter, FilterExt, Fixed, Key, Lookup, Target, with_simd};
 
 use crate::Scalable;
@@ -115,9 +115,7 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
         mut was_new: Option<&mut [bool]>,
         when_full: WhenFull,
     ) -> Result<(), Error> {
-        if let Some(was_new) = &was_new {
-            check_lengths(hashes.len(), was_new.len());
-        }
+        check_answers(hashes.len(), was_new.as_deref());
         while !hashes.is_empty() {
             // No more at once than the last stage has room for, so it cannot close midway.
             let len = hashes.len().min(self.room.clamp(1, CHUNK as u64) as usize);

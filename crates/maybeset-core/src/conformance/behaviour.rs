@@ -7,7 +7,7 @@ use std::{format, vec};
 use proptest::prelude::*;
 use proptest::{collection, sample};
 
-use super::{Maker, RATES, Subject, for_all};
+use super::{Maker, RATES, Subject, for_all, refuses_unequal_slices};
 use crate::{Error, Filter, FilterExt, Isa, Key, LookupExt, split_mix};
 
 /// Against a `HashSet`, through any mix of calls and far past capacity: every key is found, and no
@@ -100,6 +100,21 @@ pub fn batches_answer_as_single_calls<F: Subject>(maker: &Maker<F>) {
             check_batches(&large, &texts(len));
         }
     }
+}
+
+/// A batch call whose keys and answers differ in length panics before it changes anything.
+pub fn unequal_slices_change_nothing<F: Subject>(maker: &Maker<F>) {
+    let empty = maker.make(1000, 0.01, 1);
+    refuses_unequal_slices(&empty, F::insert_many_into);
+    refuses_unequal_slices(&empty, |filter, hashes, was_new| {
+        filter.insert_hashes(hashes, Some(was_new));
+    });
+    refuses_unequal_slices(&empty, |filter, keys, answers| {
+        filter.contains_many(keys, answers);
+    });
+    refuses_unequal_slices(&empty, |filter, hashes, answers| {
+        filter.contains_hashes(hashes, answers);
+    });
 }
 
 /// Every instruction set of this CPU writes the bits, and gives the answers, of scalar code.

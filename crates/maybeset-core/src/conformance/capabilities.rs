@@ -7,7 +7,7 @@ use std::vec;
 use proptest::collection;
 use proptest::prelude::*;
 
-use super::{Maker, RATES, Subject, for_all};
+use super::{Maker, RATES, Subject, for_all, refuses_unequal_slices};
 use crate::{
     BitGeometry, Error, FilterExt, Fixed, Intersect, Lookup, LookupExt, Remove, RemoveExt, Shape,
     Union,
@@ -109,6 +109,13 @@ pub fn removes<F: Subject + Remove>(maker: &Maker<F>) {
         answered.remove_many_into(&keys, &mut removed);
         assert!(removed == expected && plain == single && answered == single);
     }
+
+    let mut filter = holding(maker, 0.01, 0..500);
+    filter.insert_hashes(&Vec::from_iter(0..10), None);
+    refuses_unequal_slices(&filter, F::remove_many_into);
+    refuses_unequal_slices(&filter, |filter, hashes, removed| {
+        filter.remove_hashes(hashes, Some(removed));
+    });
 }
 
 /// A client with only the shape, and a server with only positions, make the same filter.

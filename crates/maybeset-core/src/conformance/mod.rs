@@ -1,19 +1,24 @@
 //! The tests that every variant must pass. A variant joins with [`conformance!`](crate::conformance!).
 //!
-//! Each function panics if the filter fails it. All of them are seeded.
+//! Each function panics if the filter fails it. All of them are seeded. Needs the `conformance`
+//! feature.
 
 mod behaviour;
 mod capabilities;
+mod probes;
 mod rates;
 mod threads;
 
 use core::fmt::Debug;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{vec, vec::Vec};
 
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 pub use behaviour::*;
 pub use capabilities::*;
+pub use probes::*;
 pub use rates::*;
 pub use threads::*;
 
@@ -65,15 +70,27 @@ fn for_all<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
     }
 }
 
+/// Gives `call` keys with one answer too few and one too many, and expects a panic and no change.
+fn refuses_unequal_slices<F: Subject>(before: &F, call: impl Fn(&mut F, &[u64], &mut [bool])) {
+    for (keys, answers) in [(0, 1), (1, 0), (1, 2), (16, 17), (17, 16), (2000, 1999)] {
+        let (keys, mut filter) = (Vec::from_iter(0..keys), before.clone());
+        let attempt = || call(&mut filter, &keys, &mut vec![false; answers]);
+        assert!(catch_unwind(AssertUnwindSafe(attempt)).is_err());
+        assert!(filter == *before, "{} keys changed it", keys.len());
+    }
+}
+
 /// Writes a `#[test]` for each check of the suite, on the filters that a builder makes. After the
 /// builder come the checks of optional traits: `unions`, `intersects`, `removes`, `takes_positions`,
-/// `is_shared_between_threads`, `survives_every_race` and `works_in_parallel`, and
-/// `matches_its_model` where the model is exact.
+/// `is_shared_between_threads`, `survives_every_race` and `works_in_parallel`;
+/// `matches_its_model` where the model is exact; and `scatters_at_every_k` for a variant that is
+/// built on [`Scatter`](crate::scatter::Scatter).
 #[macro_export]
 macro_rules! conformance {
     ($builder:expr $(, $optional:ident)* $(,)?) => {
         $crate::conformance!(@tests $builder;
             never_forgets_a_key, batches_answer_as_single_calls, instruction_sets_agree,
+            unequal_slices_change_nothing,
             equal_keys_are_one_key, hashed_keys_know_their_hasher, odd_parameters_work_or_are_named,
             behaves_like_a_collection, survives_a_round_trip, keeps_the_rate_when_small,
             keeps_the_rate_on_any_keys, nearby_seeds_are_independent, estimates_its_length

@@ -5,7 +5,7 @@ mod stored;
 
 use core::fmt;
 
-use crate::pipeline::check_lengths;
+use crate::pipeline::{check_answers, check_lengths};
 use crate::words::combine;
 use crate::{
     BitGeometry, CountingGeometry, Error, Filter, FilterExt, Geometry, Intersect, Key, KeyHasher,
@@ -23,7 +23,7 @@ pub struct Fixed<G, S = Lines> {
 
 impl<G: Geometry> Fixed<G> {
     /// The smallest filter whose false-positive rate is at most `fpr` with `capacity` distinct keys
-    /// in it. Its seed is random.
+    /// in it. Its seed is random, so it needs the `std` feature.
     ///
     /// # Errors
     /// If `fpr` is not between 0 and 1, a 64-bit hash cannot deliver it, or memory is refused.
@@ -135,6 +135,7 @@ impl<G: Geometry> Filter for Fixed<G> {
 
     #[inline]
     fn insert_hashes(&mut self, hashes: &[u64], was_new: Option<&mut [bool]>) {
+        check_answers(hashes.len(), was_new.as_deref());
         let (geometry, isa) = self.shape.kernels();
         geometry.insert_many(isa, self.storage.as_mut(), hashes, was_new);
     }
@@ -151,6 +152,7 @@ impl<G: CountingGeometry> Remove for Fixed<G> {
     }
 
     fn remove_hashes(&mut self, hashes: &[u64], removed: Option<&mut [bool]>) {
+        check_answers(hashes.len(), removed.as_deref());
         let (geometry, isa) = self.shape.kernels();
         geometry.remove_many(isa, self.storage.as_mut(), hashes, removed);
     }

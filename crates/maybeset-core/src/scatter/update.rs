@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::Scatter;
 use super::probes::{Halves, LANES};
-use crate::pipeline::{check_lengths, distance, each_hash, take_answers, with_scratch};
+use crate::pipeline::{CHUNK, distance, each_hash, take_answers, with_scratch};
 use crate::{Isa, Prefetcher, with_simd};
 
 /// An insert or a removal.
@@ -33,10 +33,7 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
         }
     }
 
-    /// [`update`](Self::update) for each hash in order.
-    ///
-    /// # Panics
-    /// If `answers` is not as long as `hashes`.
+    /// [`update`](Self::update) for each hash in order. The slices are equally long.
     pub fn update_many<U: Update>(
         self,
         isa: Isa,
@@ -56,11 +53,9 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
                 |hash| U::apply(bytes, self.cells_if(false, hash)),
             ));
         }
-        if let Some(answers) = &answers {
-            check_lengths(hashes.len(), answers.len());
-        }
         let k = self.hashes as usize;
-        with_scratch(hashes.len().max(1) * k + LANES, |list| {
+        // Capped first, or a long batch would overflow the product on a 32-bit target.
+        with_scratch(hashes.len().clamp(1, CHUNK) * k + LANES, |list| {
             with_simd!(isa, simd => for hashes in hashes.chunks((list.len() - LANES) / k) {
                 self.list(simd, bytemuck::cast_slice(hashes), list);
                 let answers = take_answers(&mut answers, hashes.len());

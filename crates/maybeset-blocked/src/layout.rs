@@ -28,7 +28,7 @@ impl Layout {
 
     /// The layout that sizing picks for a rate: the smallest of the lane layouts, each threshold
     /// being where two cross. Above 15% even 4 bits a key are too many.
-    pub fn for_rate(fpr: f64) -> Self {
+    pub(crate) fn for_rate(fpr: f64) -> Self {
         match fpr {
             0.15.. => Self::Free,
             0.023.. => Self::Lanes4x64,

@@ -28,6 +28,8 @@ pub use parquet::{ParquetError, ParquetFilter, ParquetValue, ParquetView};
 /// The fastest Bloom filter: a key costs one cache miss and a few vector instructions. It takes 5%
 /// more space than a classic filter at a rate of 1%, and 37% more at 1e-6.
 ///
+/// Needs the `blocked` feature of `maybeset`.
+///
 /// ```
 /// use maybeset_blocked::BlockedFilter;
 /// use maybeset_core::{FilterExt, LookupExt};

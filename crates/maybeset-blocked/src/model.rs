@@ -1,7 +1,7 @@
 //! False-positive rates of blocked filters under ideal hashing, as pure functions.
 //!
-//! Each is the rate of one block, averaged over the binomial number of keys that it gets. The
-//! functions panic on a filter with no blocks, bits or probes.
+//! Each is the rate of one block, averaged over the binomial number of keys that it gets, so
+//! time grows with that number. They may panic on a filter with no blocks, bits or probes.
 
 use maybeset_core::model::{self as classic, Query, SATURATING_LOAD, binomial_mean};
 

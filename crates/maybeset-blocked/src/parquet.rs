@@ -22,7 +22,7 @@ const MAX_BLOCKS: u64 = i32::MAX as u64 / BLOCK_BYTES;
 /// The largest bitset that Arrow writes, and that every reader takes.
 const MAX_PORTABLE_BYTES: u64 = 128 << 20;
 
-/// Why a [`ParquetFilter`] could not be made.
+/// Why a [`ParquetFilter`] could not be made. Needs the `parquet` feature.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ParquetError {
@@ -49,7 +49,7 @@ pub enum ParquetError {
     Filter(#[from] Error),
 }
 
-/// The Bloom filter of a Parquet column chunk.
+/// The Bloom filter of a Parquet column chunk. Needs the `parquet` feature.
 ///
 /// Give it values of the column's physical type: `5_i32` and `5_i64` are different values, and an
 /// unmarked `5` is an `i32`. See [`ParquetValue`].
@@ -72,7 +72,7 @@ pub struct ParquetFilter<S = Lines> {
     isa: Isa,
 }
 
-/// A read-only Parquet filter over a borrowed bitset.
+/// A read-only Parquet filter over a borrowed bitset. Needs the `parquet` feature.
 pub type ParquetView<'a> = ParquetFilter<&'a [u8]>;
 
 fn check_length(bytes: u64) -> Result<u64, ParquetError> {

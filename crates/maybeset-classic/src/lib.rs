@@ -10,9 +10,10 @@ use maybeset_core::Fixed;
 
 pub use builder::ClassicBuilder;
 pub use geometry::Classic;
-pub use maybeset_core::model;
 
 /// The smallest Bloom filter for a rate. A key touches k cache lines.
+///
+/// Needs the `classic` feature of `maybeset`.
 ///
 /// ```
 /// use maybeset_classic::ClassicFilter;

@@ -40,7 +40,8 @@ impl Kind {
             AnyFilter::Classic(_) => Self::Classic,
             AnyFilter::Counting(_) => Self::Counting,
             AnyFilter::Blocked(_) => Self::Blocked,
-            _ => Self::Scalable,
+            AnyFilter::Scalable(_) | AnyFilter::ScalableBlocked(_) => Self::Scalable,
+            _ => unreachable!("the library has no other variant"),
         }
     }
 

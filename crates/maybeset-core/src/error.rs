@@ -47,14 +47,14 @@ pub enum Error {
     /// Keys would share a 64-bit hash more often than the target rate allows.
     #[error(
         "a 64-bit hash cannot deliver a rate of {fpr:e} for {capacity} keys: \
-         hash collisions alone give {floor:.1e}"
+         hash collisions keep it above {floor:.1e}"
     )]
     BeyondHash {
         /// The capacity asked for.
         capacity: u64,
         /// The rate asked for.
         fpr: f64,
-        /// The rate that collisions account for.
+        /// The rate that a target must be above.
         floor: f64,
     },
 

@@ -21,15 +21,15 @@ pub const SATURATING_LOAD: f64 = 45.0;
 /// # Panics
 /// If `cells` is zero, or `hashes` is not from 1 to 64.
 pub fn exact_fpr(cells: u64, hashes: u32, keys: u64) -> f64 {
-    let throws = keys as f64 * f64::from(hashes);
-    if throws / cells as f64 > SATURATING_LOAD {
-        return 1.0;
-    }
     // The closed form is an alternating sum that cancels, and powers of the transition matrix cost
     // k^3 log(kn). Instead, mark k cells that include the query's. Only the throws that land on
     // those matter, their number is binomial with a mean near k, and every term is positive.
     let marked = cells.min(u64::from(hashes));
     let mut query = Query::new(cells, hashes, marked);
+    let throws = keys as f64 * f64::from(hashes);
+    if throws / cells as f64 > SATURATING_LOAD {
+        return 1.0;
+    }
     binomial_mean(throws, marked as f64 / cells as f64, || {
         let rate = query.hit_probability();
         query.throw();

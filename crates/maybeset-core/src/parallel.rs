@@ -16,7 +16,7 @@ const ROUND: usize = 16 * TASK;
 /// A filter up to this size is copied for each thread.
 const COPIED_BYTES: usize = 2 << 20;
 
-/// Looking keys up on all cores.
+/// Looking keys up on all cores. Needs the `rayon` feature.
 pub trait ParallelLookup: Lookup + Sync {
     /// [`contains_many`](LookupExt::contains_many), split over rayon's threads.
     ///
@@ -33,7 +33,7 @@ pub trait ParallelLookup: Lookup + Sync {
 
 impl<F: Lookup + Sync + ?Sized> ParallelLookup for F {}
 
-/// Filling a classic or blocked filter on all cores.
+/// Filling a classic or blocked filter on all cores. Needs the `rayon` feature.
 pub trait ParallelInsert {
     /// [`insert_many`](FilterExt::insert_many), split over rayon's threads, with the same bits as
     /// the result. It takes up to 2 MiB a thread while it runs.

@@ -1,13 +1,12 @@
 //! Reading storage as 64-bit words, whether it is plain or shared between threads.
+//!
+//! Plain words are little-endian at any alignment, so that a view can sit in any buffer.
 
 use core::borrow::Borrow;
 
 use fearless_simd::{prelude::*, u32x8};
 
 use crate::{Isa, Prefetcher, with_simd};
-
-/// A little-endian word at any alignment, so that a view can sit in any buffer.
-pub type Word = [u8; 8];
 
 /// Storage that kernels can read: `[u8]`, or the atomic words of a shared filter.
 pub trait Words {
@@ -77,7 +76,7 @@ impl Words for [u8] {
 /// Replaces the word at `index` by `change` of it, and returns what it was.
 #[inline(always)]
 pub fn update(bytes: &mut [u8], index: usize, change: impl FnOnce(u64) -> u64) -> u64 {
-    let word: &mut Word = &mut bytes.as_chunks_mut().0[index];
+    let word = &mut bytes.as_chunks_mut().0[index];
     let before = u64::from_le_bytes(*word);
     *word = change(before).to_le_bytes();
     before

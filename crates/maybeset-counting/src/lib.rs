@@ -11,13 +11,14 @@ use maybeset_core::{Fixed, Lookup};
 
 pub use builder::CountingBuilder;
 pub use geometry::Counting;
-pub use maybeset_core::model;
 
 /// A Bloom filter that can forget keys, in four times the space of a classic one.
 ///
 /// It counts: a key that was inserted twice is present until it is removed twice. Removing only
 /// keys that were inserted never causes a false negative, because a counter that reaches 15 stays
 /// there. Union adds the counts, and there is no intersection.
+///
+/// Needs the `counting` feature of `maybeset`.
 ///
 /// ```
 /// use maybeset_core::{FilterExt, LookupExt, RemoveExt};

@@ -12,6 +12,8 @@ use crate::{Plan, ScalableBuilder};
 ///
 /// The rate asked for bounds the whole chain, up to [`Plan::max_keys`] keys. Repeated keys do not
 /// grow it. It has no union or intersection, which would break the bound.
+///
+/// Needs the `scalable` feature of `maybeset`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scalable<F> {
     pub(crate) plan: Plan,
@@ -114,7 +116,7 @@ impl<G: BitGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
 
 impl<G: BitGeometry> Scalable<Fixed<G>> {
     /// A filter that starts with room for `capacity` keys, and whose false-positive rate stays at
-    /// most `fpr` as it grows. Its seed is random.
+    /// most `fpr` as it grows. Its seed is random, so it needs the `std` feature.
     ///
     /// # Errors
     /// If `fpr` is not between 0 and 1, a 64-bit hash cannot deliver it, or memory is refused.

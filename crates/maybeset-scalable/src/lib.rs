@@ -21,6 +21,8 @@ pub use plan::{Plan, StagePlan};
 
 /// A Bloom filter that grows, and keeps the rate asked for at every size.
 ///
+/// Needs the `scalable` feature of `maybeset`.
+///
 /// ```
 /// use maybeset_core::{FilterExt, Lookup, LookupExt};
 /// use maybeset_scalable::ScalableFilter;

@@ -101,7 +101,7 @@ any_filter! {
 /// A read-only filter of any variant over the borrowed bytes of a file.
 pub type AnyView<'a> = AnyFilter<&'a [u8]>;
 
-/// A read-only filter of any variant over a mapped file.
+/// A read-only filter of any variant over a mapped file. Needs the `mmap` feature.
 #[cfg(feature = "mmap")]
 pub type MappedFilter = AnyFilter<crate::Mapped>;
 

@@ -23,6 +23,8 @@
 //! | `rayon` | `par_insert_many`, `par_contains_many` | bulk work on all cores |
 //! | `siphash`, `fxhash` | more of [`HashKind`] | keys that an adversary picks; comparison |
 //!
+//! A variant's builder, view, geometry and atomic form come with its feature.
+//!
 //! The calls that take keys are in [`LookupExt`], [`FilterExt`] and [`RemoveExt`], and those for
 //! files in [`Save`], [`Load`] and [`View`]. The [`prelude`] has them all.
 
@@ -91,6 +93,8 @@ pub mod prelude {
 
 /// False-positive rates as pure functions: the exact models, and the textbook formulas.
 pub mod model {
+    /// Needs the `blocked` feature.
+    ///
     #[cfg(feature = "blocked")]
     pub use maybeset_blocked::model as blocked;
     pub use maybeset_core::model::{collision_fpr, exact_fpr, textbook_bits, textbook_fpr};

@@ -5,7 +5,8 @@ use alloc::{boxed::Box, string::String, vec::Vec};
 
 use twox_hash::XxHash64;
 
-/// A value of a Parquet column. Unlike a `Key`, it hashes by its physical type.
+/// A value of a Parquet column. Unlike a `Key`, it hashes by its physical type. Needs the
+/// `parquet` feature.
 ///
 /// | Physical type | Rust types |
 /// |---|---|

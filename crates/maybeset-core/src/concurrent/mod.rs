@@ -77,7 +77,7 @@ pub struct Atomic<G> {
 }
 
 impl<G: BitGeometry> Atomic<G> {
-    /// As [`Fixed::new`].
+    /// As [`Fixed::new`]. Needs the `std` feature.
     ///
     /// # Errors
     /// If `fpr` is not between 0 and 1, a 64-bit hash cannot deliver it, or memory is refused.

@@ -16,11 +16,11 @@ pub enum HashKind {
     #[default]
     Xxh3,
     /// FxHash with a finaliser. It has collisions that no seed removes, so rates on text can be
-    /// above the model. It is here for comparison.
+    /// above the model. It is here for comparison. Needs the `fxhash` feature.
     #[cfg(feature = "fxhash")]
     Fx,
     /// SipHash-1-3 keyed by the seed, for keys that an adversary picks. Keep the seed secret, and
-    /// so the saved filter too.
+    /// so the saved filter too. Needs the `siphash` feature.
     #[cfg(feature = "siphash")]
     Sip13,
 }
@@ -59,7 +59,7 @@ const fn mix(mut value: u64) -> u64 {
 
 /// Output number `index` (from 0) of SplitMix64 seeded with `seed`.
 pub const fn split_mix(seed: u64, index: u64) -> u64 {
-    mix(seed.wrapping_add((index + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
+    mix(seed.wrapping_add(index.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
 }
 
 /// The longest input that XXH3 hashes without deriving a secret from the seed.

@@ -20,7 +20,7 @@ pub struct Scatter<const WIDTH: u64> {
 
 impl<const WIDTH: u64> Scatter<WIDTH> {
     /// The bits of one cell.
-    pub const MASK: u64 = (1 << WIDTH) - 1;
+    const MASK: u64 = (1 << WIDTH) - 1;
 
     /// Checks the ranges. `name` is what the caller calls its cells.
     pub fn new(name: &'static str, cells: u64, hashes: u32) -> Result<Self, Error> {
@@ -62,7 +62,7 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
     }
 
     /// The number of cells that are not zero.
-    pub fn occupied<W: Words + ?Sized>(isa: Isa, words: &W) -> u64 {
+    fn occupied<W: Words + ?Sized>(isa: Isa, words: &W) -> u64 {
         count_ones(isa, words, |word| {
             (0..WIDTH).fold(0, |any, bit| any | word >> bit) & (u64::MAX / Self::MASK)
         })

@@ -14,8 +14,8 @@ use crate::reduce;
 const STEP: u32 = 0x9e37_79b1;
 
 /// Up to this many cells, x\[i\] alone picks cell i, and so a vector picks eight. Cells then differ
-/// in weight by at most 1 in 256, which raises the rate by under k parts in 500,000. A larger filter
-/// waits on memory anyway, and reads x\[i\] and x\[i+1\] as one 64-bit number.
+/// in weight by at most 1 in 256, which raises the rate by under k parts in 250,000. A larger
+/// filter waits on memory anyway, and reads x\[i\] and x\[i+1\] as one 64-bit number.
 const NARROW_CELLS: u64 = 1 << 24;
 
 /// Cells in a vector.

@@ -4,8 +4,8 @@ use alloc::{vec, vec::Vec};
 
 use rayon::prelude::*;
 
-use crate::pipeline::{CHUNK, check_lengths};
-use crate::{BitGeometry, FilterExt, Fixed, Key, LINE_BYTES, Lookup, LookupExt};
+use crate::pipeline::{CHUNK, check_lengths, hash_slice};
+use crate::{BitGeometry, FilterExt, Fixed, HashKind, Key, LINE_BYTES, Lookup, LookupExt};
 
 /// Keys in one task: tens of microseconds of work, against about one to hand it over.
 const TASK: usize = 16 * CHUNK;
@@ -80,6 +80,17 @@ fn insert_by_parts<G: BitGeometry, K: Key + Sync>(
     let (geometry, hasher) = (*filter.shape().geometry(), *filter.hasher());
     let bytes = filter.as_bytes_mut();
     let part_len = bytes.len().div_ceil(threads).next_multiple_of(LINE_BYTES);
+    let insert = |index: usize, part: &mut [u8], hashes: &[u64]| {
+        let range = index * part_len..index * part_len + part.len();
+        geometry.insert_part(hasher.isa(), part, range, hashes);
+    };
+    // A number is hashed faster than its hash is fetched from another core.
+    if !K::IS_BYTES && size_of::<K>() <= 8 && hasher.kind() == HashKind::Xxh3 {
+        let parts = bytes.par_chunks_mut(part_len).enumerate();
+        return parts.for_each(|(index, part)| {
+            hash_slice(&hasher, keys, None, |hashes, _| insert(index, part, hashes));
+        });
+    }
     let mut hashes = vec![0; keys.len().min(ROUND)];
     // Inside the pool, handing out a round wakes no sleeping caller.
     rayon::scope(|_| {
@@ -88,13 +99,8 @@ fn insert_by_parts<G: BitGeometry, K: Key + Sync>(
             keys.par_chunks(TASK)
                 .zip(hashes.par_chunks_mut(TASK))
                 .for_each(|(keys, hashes)| hasher.hash_many(keys, hashes));
-            bytes
-                .par_chunks_mut(part_len)
-                .enumerate()
-                .for_each(|(index, part)| {
-                    let range = index * part_len..index * part_len + part.len();
-                    geometry.insert_part(hasher.isa(), part, range, hashes);
-                });
+            let parts = bytes.par_chunks_mut(part_len).enumerate();
+            parts.for_each(|(index, part)| insert(index, part, hashes));
         }
     });
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use fastbloom::AtomicBloomFilter;
@@ -104,8 +104,7 @@ impl<G: BitGeometry> Threaded for Option<Fixed<G>> {
         let (way, is_lookup) = (job.way, job.operation == Operation::Lookup);
         let time = if matches!(way, Way::Rayon | Way::Plain) {
             job.pool.install(|| {
-                // Wakes the pool's threads before the clock starts, as `split` does its own.
-                rayon::broadcast(|_| ());
+                spread_over_cores();
                 nanoseconds(|| match (way, is_lookup) {
                     (Way::Rayon, true) => filter.par_contains_many(job.keys, job.answers),
                     (Way::Rayon, false) => filter.par_insert_many(job.keys),
@@ -159,6 +158,13 @@ impl Threaded for Fastbloom {
     fn clear(&mut self) {
         self.filter.clear();
     }
+}
+
+/// Keeps the current pool's threads busy for a few scheduler ticks. Linux often wakes them on one
+/// core, and a pass would be over before it moved them apart.
+fn spread_over_cores() {
+    let until = Instant::now() + Duration::from_millis(12);
+    rayon::broadcast(|_| while Instant::now() < until {});
 }
 
 /// Gives each thread a share of the keys, and times from the first start to the last end.

@@ -124,17 +124,21 @@ pub fn survives_every_race<G: BitGeometry>(maker: &Maker<Fixed<G>>) {
 /// Parallel calls give the bits and answers of plain ones, whether threads copy the filter or
 /// split it, and however many there are.
 pub fn works_in_parallel<G: BitGeometry>(maker: &Maker<Fixed<G>>) {
-    let keys: Vec<u64> = (0..300_000).collect();
+    // Threads hash small keys each for itself, and others between them.
+    let keys: Vec<u64> = (0..100_000).collect();
+    let wide_keys: Vec<u128> = (95_000..365_000).collect();
     for (capacity, fpr) in [(300_000, 0.01), (2_000_000, 0.01), (8_000_000, 0.3)] {
         let mut before = maker.make(capacity, fpr, 1);
         before.insert("ada");
         let mut plain = before.clone();
-        plain.insert_many(&keys[..270_000]);
+        plain.insert_many(&keys[..90_000]);
+        plain.insert_many(&wide_keys);
         for threads in [1, 2, 5] {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
             let (mut filter, mut answers) = (before.clone(), vec![false; keys.len()]);
             pool.unwrap().install(|| {
-                filter.par_insert_many(&keys[..270_000]);
+                filter.par_insert_many(&keys[..90_000]);
+                filter.par_insert_many(&wide_keys);
                 filter.par_contains_many(&keys, &mut answers);
             });
             assert!(filter == plain && plain.contains_iter(&keys).eq(answers));

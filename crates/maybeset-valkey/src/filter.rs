@@ -93,6 +93,9 @@ impl SharedFilter {
     }
 
     /// [`contains_many`](Self::contains_many) for hashes from this filter's [`Shape::hasher`].
+    ///
+    /// # Panics
+    /// If the slices differ in length.
     pub fn contains_hashes(&mut self, hashes: &[u64], answers: &mut [bool]) -> Result<()> {
         assert_eq!(hashes.len(), answers.len(), "one answer for each key");
         let result = (hashes.chunks(ROUND_KEYS))
@@ -134,6 +137,9 @@ impl SharedFilter {
 
     /// [`insert_many_into`](Self::insert_many_into) for hashes from this filter's
     /// [`Shape::hasher`].
+    ///
+    /// # Panics
+    /// If the slices differ in length.
     pub fn insert_hashes(&mut self, hashes: &[u64], was_new: Option<&mut [bool]>) -> Result<()> {
         if let Some(was_new) = &was_new {
             assert_eq!(hashes.len(), was_new.len(), "one answer for each key");

@@ -71,7 +71,7 @@ pub enum LoadError {
         bytes: u64,
     },
 
-    /// Reading failed.
+    /// Reading failed. Needs the `std` feature.
     #[cfg(feature = "std")]
     #[error(transparent)]
     Io(#[from] std::io::Error),

@@ -10,7 +10,8 @@ use memmap2::Mmap;
 use super::read::in_place;
 use super::{LoadError, Stored};
 
-/// A part of a mapped file, which stays mapped while any filter over it lives.
+/// A part of a mapped file, which stays mapped while any filter over it lives. Needs the `mmap`
+/// feature.
 #[derive(Clone, Debug)]
 pub struct Mapped {
     file: Arc<Mmap>,
@@ -24,7 +25,8 @@ impl AsRef<[u8]> for Mapped {
     }
 }
 
-/// Querying a file where it lies. Processes that map one file share its pages.
+/// Querying a file where it lies. Processes that map one file share its pages. Needs the `mmap`
+/// feature.
 pub trait Map: Stored<Storage = Mapped> {
     /// A read-only filter over the file at `path`, which is verified first.
     ///

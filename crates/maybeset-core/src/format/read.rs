@@ -27,7 +27,7 @@ pub trait Load: Stored<Storage = Lines> {
         copy_from(&mut bytes, Some(length))
     }
 
-    /// Reads one filter from a stream, and leaves whatever follows it unread.
+    /// Reads one filter from a stream, and leaves whatever follows it unread. Needs the `std` feature.
     ///
     /// # Errors
     /// If reading fails, or the stream does not start with an undamaged filter of this variant.
@@ -36,7 +36,7 @@ pub trait Load: Stored<Storage = Lines> {
         copy_from(&mut super::source::Reader(reader), None)
     }
 
-    /// Opens the file that `save` wrote.
+    /// Opens the file that `save` wrote. Needs the `std` feature.
     ///
     /// # Errors
     /// If reading fails, or the file is not exactly one undamaged filter of this variant.

@@ -1,4 +1,5 @@
-//! serde sees a filter as the bytes of its file, so it meets the same checks.
+//! serde sees a filter as the bytes of its file, so it meets the same checks. Needs the `serde`
+//! feature.
 
 use ::serde::de::Error;
 #[doc(hidden)]

@@ -25,7 +25,8 @@ pub trait Save: Stored {
         bytes
     }
 
-    /// Writes the bytes of a file to a stream, with no copy in between, and flushes it.
+    /// Writes the bytes of a file to a stream, with no copy in between, and flushes it. Needs the
+    /// `std` feature.
     ///
     /// # Errors
     /// If writing fails.
@@ -37,7 +38,7 @@ pub trait Save: Stored {
 
     /// Writes a file, atomically and durably: after a kill, a power cut or a full disk, `path` has
     /// the old file or the new one, whole. An old file's permissions are kept, and a symbolic link
-    /// is followed.
+    /// is followed. Needs the `std` feature.
     ///
     /// A kill can leave a hidden file `.maybeset-*.tmp` in the same folder.
     ///

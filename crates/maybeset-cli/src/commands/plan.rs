@@ -63,12 +63,8 @@ impl Plan {
                 Err(_) => {}
             }
         }
-        let version = concat!(
-            env!("CARGO_PKG_VERSION_MAJOR"),
-            ".",
-            env!("CARGO_PKG_VERSION_MINOR")
-        );
-        let cargo = format!(r#"maybeset = {{ version = "{version}", features = ["{pick}"] }}"#);
+        let path = "../maybeset/crates/maybeset";
+        let cargo = format!(r#"maybeset = {{ path = "{path}", features = ["{pick}"] }}"#);
         let comparison = Comparison {
             capacity: self.capacity,
             fpr: self.fpr,

@@ -31,9 +31,10 @@ const OURS: [(&str, Look); 8] = [
     ("scalable-blocked", Look::new(0x56b4e9, RIGHT)),
 ];
 
-/// Everyone else shares these: Paul Tol's muted colours, which are also colour-blind safe.
+/// Everyone else shares these: Paul Tol's muted colours, which are also colour-blind safe. Those
+/// least like ours come first.
 const COLOURS: [u32; 10] = [
-    0x332288, 0xcc6677, 0x117733, 0x999933, 0x882255, 0x44aa99, 0xaa4499, 0x777777, 0x88ccee,
+    0x882255, 0x999933, 0x332288, 0xcc6677, 0x117733, 0x44aa99, 0xaa4499, 0x777777, 0x88ccee,
     0x000000,
 ];
 const MARKERS: [Corners; 9] = [

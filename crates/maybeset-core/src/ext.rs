@@ -141,6 +141,10 @@ pub trait RemoveExt: Remove {
     /// Removes every key, in order.
     #[inline]
     fn remove_many<K: Key>(&mut self, keys: &[K]) {
+        if let [key] = keys {
+            self.remove(key);
+            return;
+        }
         hash_slice(&{ *self.hasher() }, keys, None, |hashes, _| {
             self.remove_hashes(hashes, None)
         });

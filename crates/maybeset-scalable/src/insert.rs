@@ -119,11 +119,14 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
         while !hashes.is_empty() {
             // No more at once than the last stage has room for, so it cannot close midway.
             let len = hashes.len().min(self.room.clamp(1, CHUNK as u64) as usize);
-            let len = if self.goes_key_by_key(len) { 1 } else { len };
-            let (now, answers) = (&hashes[..len], take_answers(&mut was_new, len));
-            if let [hash] = *now {
-                let added = self.add(hash, when_full)?;
-                answers.unwrap_or_default().fill(added);
+            let (now, mut answers) = (&hashes[..len], take_answers(&mut was_new, len));
+            if self.goes_key_by_key(len) {
+                for (index, &hash) in now.iter().enumerate() {
+                    let added = self.add(hash, when_full)?;
+                    if let Some(answers) = &mut answers {
+                        answers[index] = added;
+                    }
+                }
             } else {
                 self.add_within_room(now, answers);
             }

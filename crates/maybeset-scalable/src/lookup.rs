@@ -49,10 +49,11 @@ impl<G: BitGeometry, S: AsRef<[u8]>> Lookup for Scalable<Fixed<G, S>> {
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
         check_lengths(hashes.len(), answers.len());
         if self.goes_key_by_key(hashes.len()) {
-            for (&hash, answer) in hashes.iter().zip(answers) {
-                *answer = self.contains_hash(hash);
-            }
-            return;
+            return with_simd!(self.hasher.isa(), _, isa => {
+                for (&hash, answer) in hashes.iter().zip(answers) {
+                    *answer = any_has(isa, &self.stages, hash);
+                }
+            });
         }
         for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
             with_absent(self.hasher.isa(), &self.stages, hashes, |absent| {

@@ -94,7 +94,7 @@ pub fn removes<F: Subject + Remove>(maker: &Maker<F>) {
         },
     );
 
-    for (capacity, fpr) in [(2000, 0.1), (2000, 1e-6), (2_000_000, 0.01)] {
+    for (capacity, fpr) in [(2000, 0.1), (2000, 1e-6), (3_000_000, 0.01)] {
         let empty = maker.make(capacity, fpr, 1);
         let mut single = empty.clone();
         single.insert_iter(0..1500);

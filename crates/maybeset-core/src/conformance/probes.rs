@@ -6,19 +6,22 @@ use std::vec;
 use super::Maker;
 use crate::model::MAX_HASHES;
 use crate::scatter::Scatter;
+use crate::scatter::probes::{NARROW_CELLS, NEAR_BITS};
 use crate::{Filter, Fixed, Geometry, Isa, Lookup, Shape, split_mix};
 
-/// For every k and instruction set, and on both sides of the 2^24 cells at which the kernels change,
-/// single and batch calls give the cells and answers of a model that goes by [`Scatter::cells_of`].
+/// For every k and instruction set, and at each size that has kernels of its own, single and batch
+/// calls give the cells and answers of a model that goes by [`Scatter::cells_of`].
 pub fn scatters_at_every_k<G: Geometry>(maker: &Maker<Fixed<G>>) {
     let hasher = *maker.make(1, 0.1, 1).hasher();
+    let most_near = NEAR_BITS / G::CELL_BITS;
     for k in 1..=MAX_HASHES {
-        // The first size is so full that strangers fail at any probe, or pass.
-        for cells in [
-            180 * u64::from(k) / u64::from(k.ilog2() + 1),
-            1 << 24,
-            (1 << 24) + 1,
-        ] {
+        // So full that strangers fail at any probe, or pass.
+        let crowded = 180 * u64::from(k) / u64::from(k.ilog2() + 1);
+        let mut sizes = Vec::from([crowded, NARROW_CELLS, NARROW_CELLS + 1]);
+        if [1, 7, 9, MAX_HASHES].contains(&k) {
+            sizes.extend([most_near, most_near + 1]);
+        }
+        for cells in sizes {
             let geometry = G::from_fields(cells, k, 0).unwrap();
             for isa in Isa::available() {
                 check_calls(Shape::new(geometry, hasher.with_isa(isa), None));

@@ -1,7 +1,7 @@
 //! k probes anywhere in m cells: what the classic and counting filters share.
 
 mod lookup;
-mod probes;
+pub(crate) mod probes;
 mod update;
 
 pub use update::Update;

@@ -13,10 +13,16 @@ use crate::reduce;
 /// A prime next to 2^32 over the golden ratio.
 const STEP: u32 = 0x9e37_79b1;
 
-/// Up to this many cells, x\[i\] alone picks cell i, and so a vector picks eight. Cells then differ
+/// Up to this many cells, x\[i\] alone picks cell i, which halves the multiplies. Cells then differ
 /// in weight by at most 1 in 256, which raises the rate by under k parts in 250,000. A larger
-/// filter waits on memory anyway, and reads x\[i\] and x\[i+1\] as one 64-bit number.
-const NARROW_CELLS: u64 = 1 << 24;
+/// filter reads x\[i\] and x\[i+1\] as one 64-bit number.
+pub(crate) const NARROW_CELLS: u64 = 1 << 24;
+
+/// A filter up to this size is near: likely to be in L3, where working out cells in vectors gains
+/// more than prefetching them one by one. Every narrow filter is near.
+pub(crate) const NEAR_BITS: u64 = 8 * (12 << 20);
+
+const LOW_HALF: u64 = u32::MAX as u64;
 
 /// Cells in a vector.
 pub(super) const LANES: usize = 8;
@@ -43,21 +49,31 @@ pub(super) fn advance_pair(pair: u64) -> u64 {
     u64::from(this) << 32 | u64::from(next)
 }
 
-/// The sequence is linear, so x\[i\] is the hash's low half times one weight plus its high half
-/// times another. These are the two weights of each probe, in groups of a vector.
-const WEIGHTS: [[[u32; LANES]; 2]; MAX_HASHES as usize / LANES] = {
-    let mut weights = [[[0; LANES]; 2]; MAX_HASHES as usize / LANES];
+/// The sequence is linear, so a term is the hash's low half times one weight plus its high half
+/// times another. These are the two weights of a vector of terms.
+type Weights = [[u32; LANES]; 2];
+
+/// For each vector of probes, the weights of x\[i\] and of x\[i+1\].
+const WEIGHTS: [[Weights; 2]; MAX_HASHES as usize / LANES] = {
+    let mut weights = [[[[0; LANES]; 2]; 2]; MAX_HASHES as usize / LANES];
     let (mut low, mut high, mut probe) = ((0, 1), (1, 0), 0);
     while probe < MAX_HASHES as usize {
-        weights[probe / LANES][0][probe % LANES] = low.0;
-        weights[probe / LANES][1][probe % LANES] = high.0;
+        let ([this, next], lane) = (&mut weights[probe / LANES], probe % LANES);
+        (this[0][lane], this[1][lane]) = (low.0, high.0);
+        (next[0][lane], next[1][lane]) = (low.1, high.1);
         (low, high, probe) = (advance(low), advance(high), probe + 1);
     }
     weights
 };
 
 impl<const WIDTH: u64> Scatter<WIDTH> {
-    /// Whether cells are picked by 32 bits, so that the vector forms apply.
+    /// Whether the vector forms apply.
+    #[inline(always)]
+    pub(super) fn is_near(self) -> bool {
+        self.cells <= NEAR_BITS / WIDTH
+    }
+
+    /// Whether cells are picked by 32 bits.
     #[inline(always)]
     pub(super) fn is_narrow(self) -> bool {
         self.cells <= NARROW_CELLS
@@ -89,13 +105,29 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
         })
     }
 
-    /// The cells that these terms of the sequence pick in a narrow filter.
+    /// The cells that each term and the one after it pick, in a near filter. Testing
+    /// [`is_narrow`](Self::is_narrow) in here would slow small filters by a fifth.
     #[inline(always)]
-    pub(super) fn pick<S: Simd>(self, simd: S, terms: u32x8<S>) -> u32x8<S> {
-        let (pairs, low) = (terms.bitcast::<u64x4<S>>(), u64::from(u32::MAX));
-        let cells = u32x8::splat(simd, self.cells as u32).bitcast::<u64x4<S>>() & low;
-        let (even, odd) = ((pairs & low) * cells, (pairs >> 32) * cells);
-        (even >> 32 | odd & !low).bitcast()
+    pub(super) fn pick<const IS_NARROW: bool, S: Simd>(
+        self,
+        simd: S,
+        this: u32x8<S>,
+        next: impl FnOnce() -> u32x8<S>,
+    ) -> u32x8<S> {
+        let [mut even, mut odd] = self.scale(simd, this);
+        if !IS_NARROW {
+            let [even_carry, odd_carry] = self.scale(simd, next());
+            (even, odd) = (even + (even_carry >> 32), odd + (odd_carry >> 32));
+        }
+        (even >> 32 | odd & !LOW_HALF).bitcast()
+    }
+
+    /// The whole products of the number of cells with the even and with the odd lanes.
+    #[inline(always)]
+    fn scale<S: Simd>(self, simd: S, terms: u32x8<S>) -> [u64x4<S>; 2] {
+        let cells = u32x8::splat(simd, self.cells as u32).bitcast::<u64x4<S>>() & LOW_HALF;
+        let pairs = terms.bitcast::<u64x4<S>>();
+        [(pairs & LOW_HALF) * cells, (pairs >> 32) * cells]
     }
 
     /// How many vectors hold a key's cells.
@@ -104,16 +136,25 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
         (self.hashes as usize).div_ceil(LANES)
     }
 
-    /// One vector of a key's cells in a narrow filter. Lanes past k go on with the sequence.
+    /// One vector of a key's cells in a near filter. Lanes past k go on with the sequence.
     #[inline(always)]
-    pub(super) fn group_of<S: Simd>(
+    pub(super) fn group_of<const IS_NARROW: bool, S: Simd>(
         self,
         simd: S,
-        &[low, high]: &Halves,
+        hash: &Halves,
         group: usize,
     ) -> u32x8<S> {
-        let [for_low, for_high] = (&WEIGHTS)[group % WEIGHTS.len()];
-        let terms = u32x8::simd_from(simd, for_low) * low + u32x8::simd_from(simd, for_high) * high;
-        self.pick(simd, terms)
+        let [this, next] = &(&WEIGHTS)[group % WEIGHTS.len()];
+        self.pick::<IS_NARROW, S>(
+            simd,
+            weigh(simd, hash, this),
+            #[inline(always)]
+            || weigh(simd, hash, next),
+        )
     }
+}
+
+#[inline(always)]
+fn weigh<S: Simd>(simd: S, &[low, high]: &Halves, &[for_low, for_high]: &Weights) -> u32x8<S> {
+    u32x8::simd_from(simd, for_low) * low + u32x8::simd_from(simd, for_high) * high
 }

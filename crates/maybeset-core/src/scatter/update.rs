@@ -41,7 +41,7 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
         hashes: &[u64],
         mut answers: Option<&mut [bool]>,
     ) {
-        if !self.is_narrow() {
+        if !self.is_near() {
             let prefetcher = Prefetcher::new(bytes);
             return with_simd!(isa, _ => each_hash(
                 hashes,
@@ -57,29 +57,33 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
         // Capped first, or a long batch would overflow the product on a 32-bit target.
         with_scratch(hashes.len().clamp(1, CHUNK) * k + LANES, |list| {
             with_simd!(isa, simd => for hashes in hashes.chunks((list.len() - LANES) / k) {
-                self.list(simd, bytemuck::cast_slice(hashes), list);
+                if self.is_narrow() {
+                    self.list::<true, _>(simd, bytemuck::cast_slice(hashes), list);
+                } else {
+                    self.list::<false, _>(simd, bytemuck::cast_slice(hashes), list);
+                }
                 let answers = take_answers(&mut answers, hashes.len());
                 apply_all::<U>(bytes, &list[..hashes.len() * k], k, answers);
             });
         });
     }
 
-    /// Writes the k cells of each hash in a narrow filter to `list`, which has room for the rest
+    /// Writes the k cells of each hash in a near filter to `list`, which has room for the rest
     /// of the last vector. Reading them back costs half as much as taking them out of the vectors.
     #[inline(always)]
-    fn list<S: Simd>(self, simd: S, hashes: &[Halves], list: &mut [u32]) {
+    fn list<const IS_NARROW: bool, S: Simd>(self, simd: S, hashes: &[Halves], list: &mut [u32]) {
         // The last group goes first, since its spare lanes land on the next key's first cells.
         for group in (0..self.groups()).rev() {
             let mut start = group * LANES;
             for hash in hashes {
-                self.group_of(simd, hash, group)
+                self.group_of::<IS_NARROW, S>(simd, hash, group)
                     .store_slice(&mut list[start..start + LANES]);
                 start += self.hashes as usize;
             }
         }
     }
 
-    /// Starts loading every cell of `hash` in a wide filter.
+    /// Starts loading every cell of `hash` in a far filter.
     #[inline(always)]
     pub(super) fn prefetch(self, prefetcher: Prefetcher, hash: u64) {
         for cell in self.cells_if(false, hash) {

@@ -38,6 +38,20 @@ macro_rules! with_pattern {
     }};
 }
 
+/// [`with_pattern`] for one key, where a jump through a table would be a sixth of the time. It tests
+/// for the layout of most rates first.
+macro_rules! with_likely_pattern {
+    ($geometry:expr, $pattern:ident => $body:expr) => {
+        if $geometry.layout == Layout::Lanes8x64 {
+            with_pattern!(@ Laned::<_, 64>(Lanes8x64), $pattern => $body)
+        } else {
+            // Hidden, or the compiler would put the test back into the table.
+            let layout = core::hint::black_box($geometry.layout);
+            with_pattern!(Self { layout, ..*$geometry }, $pattern => $body)
+        }
+    };
+}
+
 impl Blocked {
     pub(crate) fn new(bits: u64, hashes: u32, layout: Layout) -> Result<Self, Error> {
         Error::check_range("bits", bits, 1..=MAX_CELLS)?;
@@ -157,7 +171,7 @@ impl Geometry for Blocked {
 
     #[inline(always)]
     fn contains<W: Words + ?Sized>(&self, isa: Isa, words: &W, hash: u64) -> bool {
-        with_pattern!(self, pattern => pattern.contains(isa, words, hash))
+        with_likely_pattern!(self, pattern => pattern.contains(isa, words, hash))
     }
 
     fn contains_many<W>(&self, isa: Isa, words: &W, hashes: &[u64], answers: &mut [bool])
@@ -169,7 +183,7 @@ impl Geometry for Blocked {
 
     #[inline(always)]
     fn insert(&self, isa: Isa, bytes: &mut [u8], hash: u64) -> bool {
-        with_pattern!(self, pattern => pattern.insert(isa, bytes, hash))
+        with_likely_pattern!(self, pattern => pattern.insert(isa, bytes, hash))
     }
 
     fn insert_many(

@@ -3,7 +3,7 @@ use core::ops::Range;
 
 use maybeset_core::format::Variant;
 use maybeset_core::pipeline::{distance, each_hash};
-use maybeset_core::scatter::{Scatter, Update};
+use maybeset_core::scatter::{Scatter, TELLING, Update};
 use maybeset_core::words::{Words, update};
 use maybeset_core::{BitGeometry, Geometry, Isa, scatter_methods, with_simd};
 
@@ -18,16 +18,10 @@ pub struct Classic(pub(crate) Bits);
 struct SetBits;
 
 impl Update for SetBits {
-    const IS_PER_CELL: bool = true;
-
     #[inline(always)]
-    fn apply(bytes: &mut [u8], positions: impl Iterator<Item = u64>) -> bool {
-        let mut missing = 0;
-        for position in positions {
-            let (index, shift) = Bits::locate(position);
-            missing |= 1 << shift & !update(bytes, index, |word| word | 1 << shift);
-        }
-        missing != 0
+    fn change(bytes: &mut [u8], position: u64) -> bool {
+        let (index, shift) = Bits::locate(position);
+        update(bytes, index, |word| word | 1 << shift) >> shift & 1 == 0
     }
 }
 
@@ -47,6 +41,11 @@ impl BitGeometry for Classic {
     }
 
     #[inline(always)]
+    fn contains_unlikely(&self, _: Isa, bytes: &[u8], hash: u64) -> bool {
+        self.0.contains_unlikely(bytes, hash)
+    }
+
+    #[inline(always)]
     fn for_each_position(&self, hash: u64, mut visit: impl FnMut(u64)) {
         for position in self.0.cells_of(hash) {
             visit(position);
@@ -56,6 +55,12 @@ impl BitGeometry for Classic {
     #[inline(always)]
     fn for_each_line(&self, hash: u64, mut visit: impl FnMut(usize)) {
         self.for_each_position(hash, |position| visit(Bits::byte_of(position)));
+    }
+
+    #[inline(always)]
+    fn for_first_lines(&self, hash: u64, visit: impl FnMut(usize)) {
+        let first = self.0.cells_of(hash).take(TELLING as usize);
+        first.map(Bits::byte_of).for_each(visit);
     }
 
     // A bit outside the part turns into no bit of its first word. That work hides behind the wait

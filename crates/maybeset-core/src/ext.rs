@@ -38,14 +38,15 @@ pub trait LookupExt: Lookup {
         I: IntoIterator<Item: Key>,
     {
         let (mut keys, mut hashes) = (keys.into_iter().fuse(), [0; DRAWN]);
-        let (mut answers, mut unread) = ([false; DRAWN], 0..0);
         iter::from_fn(move || {
-            if unread.is_empty() {
-                unread = 0..hash_drawn(self.hasher(), &mut keys, &mut hashes);
-                self.contains_hashes(&hashes[unread.clone()], &mut answers[unread.clone()]);
-            }
-            unread.next().map(|index| answers[index % DRAWN])
+            let (len, mut answers) = (
+                hash_drawn(self.hasher(), &mut keys, &mut hashes),
+                [false; DRAWN],
+            );
+            self.contains_hashes(&hashes[..len], &mut answers[..len]);
+            (len > 0).then(|| answers.into_iter().take(len))
         })
+        .flatten()
     }
 
     /// Hashes `key` once, to probe any number of filters that share this one's hash and seed.

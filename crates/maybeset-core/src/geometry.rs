@@ -84,11 +84,25 @@ pub trait BitGeometry: Geometry {
     /// How many cache lines a key touches.
     fn lines_per_key(&self) -> u32;
 
+    /// [`contains`](Geometry::contains) for a hash that is likely to be absent, as it is from most
+    /// stages of a chain.
+    #[inline(always)]
+    fn contains_unlikely(&self, isa: Isa, bytes: &[u8], hash: u64) -> bool {
+        self.contains(isa, bytes, hash)
+    }
+
     /// Calls `visit` with each of the key's k bit positions. Bit `i` is bit `i % 8` of byte `i / 8`.
     fn for_each_position(&self, hash: u64, visit: impl FnMut(u64));
 
     /// Calls `visit` with a byte offset in each cache line that the key touches.
     fn for_each_line(&self, hash: u64, visit: impl FnMut(usize));
+
+    /// [`for_each_line`](Self::for_each_line) for the lines that
+    /// [`contains_unlikely`](Self::contains_unlikely) always reads.
+    #[inline(always)]
+    fn for_first_lines(&self, hash: u64, visit: impl FnMut(usize)) {
+        self.for_each_line(hash, visit);
+    }
 
     /// Calls `visit` with the index of a word and bits of the key in it, until all are covered.
     #[inline(always)]
@@ -108,7 +122,7 @@ pub trait BitGeometry: Geometry {
 /// A geometry whose inserts can be undone.
 pub trait CountingGeometry: Geometry {
     /// Undoes one insert of `hash`. False, and no change, if it is certainly absent.
-    fn remove(&self, bytes: &mut [u8], hash: u64) -> bool;
+    fn remove(&self, isa: Isa, bytes: &mut [u8], hash: u64) -> bool;
 
     /// [`remove`](Self::remove) for each hash in order. The slices are equally long.
     fn remove_many(&self, isa: Isa, bytes: &mut [u8], hashes: &[u64], removed: Option<&mut [bool]>);

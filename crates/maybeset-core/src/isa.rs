@@ -73,6 +73,7 @@ impl fmt::Debug for Isa {
 }
 
 /// Keeps the bulky scalar form of a kernel out of callers that will run a vector form.
+#[cold]
 #[inline(never)]
 pub fn outlined<R>(kernel: impl FnOnce() -> R) -> R {
     kernel()

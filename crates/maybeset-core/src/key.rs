@@ -48,7 +48,7 @@ macro_rules! byte_keys {
 
             #[inline(always)]
             fn hash_with(&self, hasher: &KeyHasher) -> KeyHash {
-                hasher.digest(Domain::Bytes, self.as_ref())
+                hasher.digest(Domain::Bytes, Key::bytes(self))
             }
 
             #[inline(always)]
@@ -84,7 +84,7 @@ pointer_keys!([] alloc::sync::Arc<K>);
 impl Key for u64 {
     #[inline(always)]
     fn hash_with(&self, hasher: &KeyHasher) -> KeyHash {
-        hasher.digest(Domain::Natural, &self.to_le_bytes())
+        hasher.digest(Domain::Natural, self.to_le_bytes())
     }
 }
 
@@ -96,7 +96,7 @@ impl Key for i64 {
         } else {
             Domain::Natural
         };
-        hasher.digest(domain, &self.to_le_bytes())
+        hasher.digest(domain, self.to_le_bytes())
     }
 }
 
@@ -105,7 +105,7 @@ impl Key for u128 {
     fn hash_with(&self, hasher: &KeyHasher) -> KeyHash {
         match u64::try_from(*self) {
             Ok(narrow) => narrow.hash_with(hasher),
-            Err(_) => hasher.digest(Domain::Natural, &self.to_le_bytes()),
+            Err(_) => hasher.digest(Domain::Natural, self.to_le_bytes()),
         }
     }
 }
@@ -116,7 +116,7 @@ impl Key for i128 {
         match (u128::try_from(*self), i64::try_from(*self)) {
             (Ok(natural), _) => natural.hash_with(hasher),
             (_, Ok(narrow)) => narrow.hash_with(hasher),
-            _ => hasher.digest(Domain::Negative, &self.to_le_bytes()),
+            _ => hasher.digest(Domain::Negative, self.to_le_bytes()),
         }
     }
 }

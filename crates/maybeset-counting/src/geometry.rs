@@ -38,59 +38,33 @@ const WAS_ZERO: u16 = 1 << 8;
 static UP: [[u16; 256]; 2] = transitions(1);
 static DOWN: [[u16; 256]; 2] = transitions(-1);
 
+/// Moves `counter` by `table`. True if it was zero.
 #[inline(always)]
-fn step(table: &[[u16; 256]; 2], bytes: &mut [u8], counter: u64) -> u16 {
+fn step(table: &[[u16; 256]; 2], bytes: &mut [u8], counter: u64) -> bool {
     let byte = &mut bytes[Counters::byte_of(counter)];
     let entry = table[counter as usize % 2][usize::from(*byte)];
     *byte = entry as u8;
-    entry
+    entry & WAS_ZERO != 0
 }
 
 struct CountUp;
 
 impl Update for CountUp {
-    const IS_PER_CELL: bool = true;
-
     #[inline(always)]
-    fn apply(bytes: &mut [u8], counters: impl Iterator<Item = u64>) -> bool {
-        let mut seen = 0;
-        for counter in counters {
-            seen |= step(&UP, bytes, counter);
-        }
-        seen & WAS_ZERO != 0
+    fn change(bytes: &mut [u8], counter: u64) -> bool {
+        step(&UP, bytes, counter)
     }
 }
 
-/// Checking first would not do: a key can probe one counter twice, and is absent if that counter
-/// holds 1. So it counts down at once, notes which probes found a zero, and undoes the others.
 struct CountDown;
 
 impl Update for CountDown {
-    const IS_PER_CELL: bool = false;
-
     #[inline(always)]
-    fn apply(bytes: &mut [u8], counters: impl ExactSizeIterator<Item = u64> + Clone) -> bool {
-        let mut zeros = 0_u64;
-        for counter in counters.clone() {
-            zeros = zeros << 1 | u64::from(step(&DOWN, bytes, counter) >> 8);
-        }
-        if zeros != 0 {
-            undo_removal(bytes, counters, zeros);
-        }
-        zeros == 0
+    fn change(bytes: &mut [u8], counter: u64) -> bool {
+        step(&DOWN, bytes, counter)
     }
-}
 
-/// `zeros` has a bit for each probe, the first one highest, set where nothing was taken.
-#[inline(never)]
-fn undo_removal(bytes: &mut [u8], counters: impl ExactSizeIterator<Item = u64>, zeros: u64) {
-    let mut probes_left = counters.len();
-    for counter in counters {
-        probes_left -= 1;
-        let byte = &mut bytes[Counters::byte_of(counter)];
-        let restored = UP[counter as usize % 2][usize::from(*byte)] as u8;
-        *byte = core::hint::select_unpredictable(zeros >> probes_left & 1 == 0, restored, *byte);
-    }
+    const UNDO: Option<fn(&mut [u8], u64)> = Some(|bytes, counter| _ = step(&UP, bytes, counter));
 }
 
 impl Geometry for Counting {
@@ -111,8 +85,8 @@ impl Geometry for Counting {
 
 impl CountingGeometry for Counting {
     #[inline(always)]
-    fn remove(&self, bytes: &mut [u8], hash: u64) -> bool {
-        self.0.update::<CountDown>(bytes, hash)
+    fn remove(&self, isa: Isa, bytes: &mut [u8], hash: u64) -> bool {
+        self.0.update::<CountDown>(isa, bytes, hash)
     }
 
     fn remove_many(

@@ -121,6 +121,7 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
             let len = hashes.len().min(self.room.clamp(1, CHUNK as u64) as usize);
             let (now, mut answers) = (&hashes[..len], take_answers(&mut was_new, len));
             if self.goes_key_by_key(len) {
+                self.prefetch(now);
                 for (index, &hash) in now.iter().enumerate() {
                     let added = self.add(hash, when_full)?;
                     if let Some(answers) = &mut answers {

@@ -2,7 +2,7 @@
 
 use maybeset_core::pipeline::{CHUNK, check_lengths, distance};
 use maybeset_core::survivors::mark_survivors;
-use maybeset_core::{BitGeometry, Fixed, Isa, KeyHasher, Lookup, Target, with_simd};
+use maybeset_core::{BitGeometry, Fixed, Isa, KeyHasher, Lookup, Prefetcher, Target, with_simd};
 
 use crate::absent::with_absent;
 use crate::{Scalable, Stage};
@@ -17,7 +17,7 @@ pub(crate) fn any_has<G: BitGeometry, S: AsRef<[u8]>>(
     for stage in stages.iter().rev() {
         if stage
             .geometry()
-            .contains(isa, stage.as_bytes(), stage.own(hash))
+            .contains_unlikely(isa, stage.as_bytes(), stage.own(hash))
         {
             return true;
         }
@@ -26,12 +26,25 @@ pub(crate) fn any_has<G: BitGeometry, S: AsRef<[u8]>>(
 }
 
 impl<G: BitGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
-    /// Whether a batch is too short to repay a pass for each stage. Out of cache, prefetching
-    /// repays it sooner.
+    /// Whether a batch is too short to repay a pass for each stage. Out of cache, it is repaid sooner.
     #[inline(always)]
     pub(crate) fn goes_key_by_key(&self, keys: usize) -> bool {
         let largest = self.stages.last().map_or(0, |last| last.as_bytes().len());
-        keys < if distance(largest, 1) == 0 { 48 } else { 4 }
+        keys < if distance(largest, 1) == 0 { 48 } else { 20 }
+    }
+
+    /// Starts loading the lines that a short batch will look at first, in the stages that are not
+    /// in cache.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, hashes: &[u64]) {
+        let stages = self.stages.iter().rev();
+        for stage in stages.take_while(|stage| distance(stage.as_bytes().len(), 1) > 0) {
+            let prefetcher = Prefetcher::new(stage.as_bytes());
+            for &hash in hashes {
+                let geometry = stage.geometry();
+                geometry.for_first_lines(stage.own(hash), |offset| prefetcher.fetch(offset));
+            }
+        }
     }
 }
 
@@ -50,6 +63,7 @@ impl<G: BitGeometry, S: AsRef<[u8]>> Lookup for Scalable<Fixed<G, S>> {
         check_lengths(hashes.len(), answers.len());
         if self.goes_key_by_key(hashes.len()) {
             return with_simd!(self.hasher.isa(), _, isa => {
+                self.prefetch(hashes);
                 for (&hash, answer) in hashes.iter().zip(answers) {
                     *answer = any_has(isa, &self.stages, hash);
                 }

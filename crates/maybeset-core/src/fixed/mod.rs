@@ -148,7 +148,8 @@ impl<G: Geometry> Filter for Fixed<G> {
 impl<G: CountingGeometry> Remove for Fixed<G> {
     #[inline]
     fn remove_hash(&mut self, hash: u64) -> bool {
-        self.shape.geometry().remove(self.storage.as_mut(), hash)
+        let (geometry, isa) = self.shape.kernels();
+        geometry.remove(isa, self.storage.as_mut(), hash)
     }
 
     fn remove_hashes(&mut self, hashes: &[u64], removed: Option<&mut [bool]>) {

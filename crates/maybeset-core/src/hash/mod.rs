@@ -156,21 +156,33 @@ impl KeyHasher {
         }
     }
 
+    /// The bytes come by value, so that a number need not be stored for a hash that is not in use.
     #[inline(always)]
-    pub(crate) fn digest(&self, domain: Domain, bytes: &[u8]) -> KeyHash {
+    pub(crate) fn digest(&self, domain: Domain, bytes: impl AsRef<[u8]> + Copy) -> KeyHash {
         let seed = self.mixed[domain as usize];
-        KeyHash(match self.kind {
-            HashKind::Xxh3 => xxh3(seed, bytes),
-            #[cfg(feature = "fxhash")]
-            HashKind::Fx => fx(seed, bytes),
-            #[cfg(feature = "siphash")]
-            HashKind::Sip13 => sip13(seed, bytes),
+        KeyHash(if self.kind == HashKind::Xxh3 {
+            xxh3(seed, bytes.as_ref())
+        } else {
+            digest_by(self.kind, seed, bytes)
         })
     }
 }
 
-#[cfg(feature = "fxhash")]
+/// Cold, so that the default hash is a straight run of code even when the others are compiled in.
+#[cold]
 #[inline(never)]
+fn digest_by(kind: HashKind, seed: u64, bytes: impl AsRef<[u8]>) -> u64 {
+    match kind {
+        HashKind::Xxh3 => xxh3(seed, bytes.as_ref()),
+        #[cfg(feature = "fxhash")]
+        HashKind::Fx => fx(seed, bytes.as_ref()),
+        #[cfg(feature = "siphash")]
+        HashKind::Sip13 => sip13(seed, bytes.as_ref()),
+    }
+}
+
+#[cfg(feature = "fxhash")]
+#[inline]
 fn fx(seed: u64, bytes: &[u8]) -> u64 {
     use core::hash::Hasher;
     let mut state = fxhash::FxHasher64::default();
@@ -182,7 +194,7 @@ fn fx(seed: u64, bytes: &[u8]) -> u64 {
 }
 
 #[cfg(feature = "siphash")]
-#[inline(never)]
+#[inline]
 fn sip13(seed: u64, bytes: &[u8]) -> u64 {
     siphasher::sip::SipHasher13::new_with_keys(seed, mix(seed)).hash(bytes)
 }

@@ -2,28 +2,22 @@
 
 mod far;
 mod near;
+mod single;
+
+use fearless_simd::{prelude::*, u32x8};
 
 use super::Scatter;
+use super::probes::LANES;
 use crate::words::Words;
 use crate::{Isa, with_simd};
 
 /// Batches shorter than this are looked up key by key, since each round ends in a wrong guess.
 const WORTH_ROUNDS: usize = 48;
 
-impl<const WIDTH: u64> Scatter<WIDTH> {
-    /// Whether every cell of `hash` is in use.
-    #[inline(always)]
-    pub fn contains<W: Words + ?Sized>(self, isa: Isa, words: &W, hash: u64) -> bool {
-        let halves = [hash as u32, (hash >> 32) as u32];
-        if self.is_narrow() {
-            with_simd!(isa, simd => self.contains_near::<true, _, W>(simd, words, &halves))
-        } else if self.is_near() {
-            with_simd!(isa, simd => self.contains_near::<false, _, W>(simd, words, &halves))
-        } else {
-            self.contains_far(words, hash)
-        }
-    }
+/// In a far filter, a batch shorter than this has too few keys to keep memory busy with one probe each.
+const WORTH_QUEUEING: usize = 12;
 
+impl<const WIDTH: u64> Scatter<WIDTH> {
     /// [`contains`](Self::contains) for each hash.
     ///
     /// It probes all keys a little, drops the rejected ones without a branch, and goes round again.
@@ -32,12 +26,43 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
     where
         W: Words + ?Sized,
     {
-        if self.is_narrow() {
+        let worth = if self.is_near() {
+            WORTH_ROUNDS
+        } else {
+            WORTH_QUEUEING
+        };
+        if hashes.len() < worth / (self.hashes as usize).div_ceil(LANES) {
+            with_simd!(isa, _, isa => for (&hash, answer) in hashes.iter().zip(answers) {
+                *answer = self.contains(isa, words, hash);
+            });
+        } else if self.is_narrow() {
             self.contains_many_near::<true, W>(isa, words, hashes, answers);
         } else if self.is_near() {
             self.contains_many_near::<false, W>(isa, words, hashes, answers);
         } else {
             self.contains_many_far(isa, words, hashes, answers);
+        }
+    }
+
+    /// What is in `cell`.
+    #[inline(always)]
+    fn value<W: Words + ?Sized>(words: &W, cell: u64) -> u64 {
+        let (index, shift) = Self::locate(cell);
+        words.word(index) >> shift & Self::MASK
+    }
+
+    /// `so_far`, which is 0 or 1, in the lanes whose cell is in use, else 0.
+    #[inline(always)]
+    fn test<S: Simd, W>(simd: S, words: &W, cells: u32x8<S>, so_far: u32x8<S>) -> u32x8<S>
+    where
+        W: Words + ?Sized,
+    {
+        let half_words = words.gather(simd, cells >> (32 / WIDTH).ilog2());
+        let lowest = half_words >> (cells << WIDTH.ilog2() & 31);
+        if WIDTH == 1 {
+            so_far & lowest
+        } else {
+            so_far.min(lowest & Self::MASK as u32)
         }
     }
 }

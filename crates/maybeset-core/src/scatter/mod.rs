@@ -11,6 +11,9 @@ use crate::sizing::{MAX_CELLS, cells_and_hashes};
 use crate::words::{Words, count_ones};
 use crate::{Error, Isa};
 
+/// Probes that give away 15 of 16 absent keys, in a full filter.
+pub const TELLING: u32 = 4;
+
 /// `cells` cells of `WIDTH` bits each, packed from the low end of little-endian words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scatter<const WIDTH: u64> {
@@ -151,8 +154,8 @@ macro_rules! scatter_methods {
         }
 
         #[inline(always)]
-        fn insert(&self, _: $crate::Isa, bytes: &mut [u8], hash: u64) -> bool {
-            self.0.update::<$insert>(bytes, hash)
+        fn insert(&self, isa: $crate::Isa, bytes: &mut [u8], hash: u64) -> bool {
+            self.0.update::<$insert>(isa, bytes, hash)
         }
 
         fn insert_many(

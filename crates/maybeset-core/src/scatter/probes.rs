@@ -22,6 +22,9 @@ pub(crate) const NARROW_CELLS: u64 = 1 << 24;
 /// more than prefetching them one by one. Every narrow filter is near.
 pub(crate) const NEAR_BITS: u64 = 8 * (12 << 20);
 
+/// The most cells for the vector forms.
+pub(crate) const MOST_IN_LANES: u64 = u32::MAX as u64;
+
 const LOW_HALF: u64 = u32::MAX as u64;
 
 /// Cells in a vector.
@@ -53,21 +56,45 @@ pub(super) fn advance_pair(pair: u64) -> u64 {
 /// times another. These are the two weights of a vector of terms.
 type Weights = [[u32; LANES]; 2];
 
-/// For each vector of probes, the weights of x\[i\] and of x\[i+1\].
-const WEIGHTS: [[Weights; 2]; MAX_HASHES as usize / LANES] = {
-    let mut weights = [[[[0; LANES]; 2]; 2]; MAX_HASHES as usize / LANES];
+/// The weights of a vector of terms, and of the term after each.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(super) struct VectorOfProbes([Weights; 2]);
+
+impl VectorOfProbes {
+    /// The last vector of the first `count` probes. Its spare lanes repeat the last probe, so they
+    /// touch no other line and need no mask.
+    #[inline(always)]
+    pub(super) fn up_to(count: u32) -> &'static Self {
+        &VECTORS[(count as usize - 1) % VECTORS.len()]
+    }
+}
+
+static VECTORS: [VectorOfProbes; MAX_HASHES as usize] = {
+    let mut vectors = [VectorOfProbes([[[0; LANES]; 2]; 2]); MAX_HASHES as usize];
+    let mut vector = vectors[0];
     let (mut low, mut high, mut probe) = ((0, 1), (1, 0), 0);
     while probe < MAX_HASHES as usize {
-        let ([this, next], lane) = (&mut weights[probe / LANES], probe % LANES);
-        (this[0][lane], this[1][lane]) = (low.0, high.0);
-        (next[0][lane], next[1][lane]) = (low.1, high.1);
+        let ([this, next], mut lane) = (&mut vector.0, probe % LANES);
+        while lane < LANES {
+            (this[0][lane], this[1][lane]) = (low.0, high.0);
+            (next[0][lane], next[1][lane]) = (low.1, high.1);
+            lane += 1;
+        }
+        vectors[probe] = vector;
         (low, high, probe) = (advance(low), advance(high), probe + 1);
     }
-    weights
+    vectors
 };
 
 impl<const WIDTH: u64> Scatter<WIDTH> {
-    /// Whether the vector forms apply.
+    /// Whether a cell's number fits a lane, as the vector forms need.
+    #[inline(always)]
+    pub(super) fn fits_lanes(self) -> bool {
+        self.cells <= MOST_IN_LANES
+    }
+
+    /// Whether batches use the vector forms.
     #[inline(always)]
     pub(super) fn is_near(self) -> bool {
         self.cells <= NEAR_BITS / WIDTH
@@ -105,7 +132,7 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
         })
     }
 
-    /// The cells that each term and the one after it pick, in a near filter. Testing
+    /// The cells that each term and the one after it pick. Testing
     /// [`is_narrow`](Self::is_narrow) in here would slow small filters by a fifth.
     #[inline(always)]
     pub(super) fn pick<const IS_NARROW: bool, S: Simd>(
@@ -130,21 +157,14 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
         [(pairs & LOW_HALF) * cells, (pairs >> 32) * cells]
     }
 
-    /// How many vectors hold a key's cells.
+    /// The cells of `hash` for a vector of probes.
     #[inline(always)]
-    pub(super) fn groups(self) -> usize {
-        (self.hashes as usize).div_ceil(LANES)
-    }
-
-    /// One vector of a key's cells in a near filter. Lanes past k go on with the sequence.
-    #[inline(always)]
-    pub(super) fn group_of<const IS_NARROW: bool, S: Simd>(
+    pub(super) fn cells_for<const IS_NARROW: bool, S: Simd>(
         self,
         simd: S,
         hash: &Halves,
-        group: usize,
+        VectorOfProbes([this, next]): &VectorOfProbes,
     ) -> u32x8<S> {
-        let [this, next] = &(&WEIGHTS)[group % WEIGHTS.len()];
         self.pick::<IS_NARROW, S>(
             simd,
             weigh(simd, hash, this),

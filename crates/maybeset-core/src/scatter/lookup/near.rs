@@ -2,10 +2,9 @@
 
 use fearless_simd::{prelude::*, u32x8};
 
-use super::WORTH_ROUNDS;
 use crate::pipeline::{CHUNK, with_scratch};
 use crate::scatter::Scatter;
-use crate::scatter::probes::{Halves, LANES, advance_lanes};
+use crate::scatter::probes::{LANES, advance_lanes};
 use crate::survivors::{mark_survivors, number_rows, retain};
 use crate::words::Words;
 use crate::{Isa, with_simd};
@@ -21,13 +20,6 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
         hashes: &[u64],
         answers: &mut [bool],
     ) {
-        if hashes.len() < WORTH_ROUNDS {
-            return with_simd!(isa, simd => {
-                for (hash, answer) in bytemuck::cast_slice(hashes).iter().zip(answers) {
-                    *answer = self.contains_near::<IS_NARROW, _, W>(simd, words, hash);
-                }
-            });
-        }
         let rows = hashes.len().min(ROWS).next_multiple_of(LANES);
         with_scratch(3 * rows, |scratch| {
             let (owners, terms) = scratch.split_at_mut(rows);
@@ -39,44 +31,6 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
                 }
             });
         });
-    }
-
-    /// `so_far`, which is 0 or 1, in the lanes whose cell of a near filter is in use, else 0.
-    #[inline(always)]
-    fn test<S: Simd, W>(simd: S, words: &W, cells: u32x8<S>, so_far: u32x8<S>) -> u32x8<S>
-    where
-        W: Words + ?Sized,
-    {
-        let half_words = words.gather(simd, cells >> (32 / WIDTH).ilog2());
-        let lowest = half_words >> (cells << WIDTH.ilog2() & 31);
-        if WIDTH == 1 {
-            so_far & lowest
-        } else {
-            so_far.min(lowest & Self::MASK as u32)
-        }
-    }
-
-    /// Tests eight cells before it branches. A miss is usually known after two, but the wrong guess
-    /// on that branch costs more than the other six.
-    #[inline(always)]
-    pub(super) fn contains_near<const IS_NARROW: bool, S: Simd, W: Words + ?Sized>(
-        self,
-        simd: S,
-        words: &W,
-        hash: &Halves,
-    ) -> bool {
-        let (mut group, mut left) = (0, self.hashes);
-        loop {
-            let cells = self.group_of::<IS_NARROW, S>(simd, hash, group);
-            let passed = Self::test(simd, words, cells, u32x8::splat(simd, 1));
-            let clear = passed.simd_eq(0).to_bitmask();
-            if left <= LANES as u32 {
-                return clear & ((1 << left) - 1) == 0;
-            } else if clear != 0 {
-                return false;
-            }
-            (group, left) = (group + 1, left - LANES as u32);
-        }
     }
 
     #[inline(always)]

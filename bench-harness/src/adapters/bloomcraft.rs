@@ -102,12 +102,12 @@ impl<F> Hashed<F> {
 macro_rules! candidate {
     ($filter:ident, $insert:ident, $bytes:expr $(, $remove:ident)?) => {
         impl Candidate for Hashed<$filter<u64, Spread>> {
-            #[inline]
+            #[inline(always)]
             fn insert<K: Key>(&mut self, key: K) {
                 $filter::$insert(&mut self.filter, &key.hash_by(&self.hasher));
             }
 
-            #[inline]
+            #[inline(always)]
             fn contains<K: Key>(&self, key: K) -> bool {
                 self.filter.contains(&key.hash_by(&self.hasher))
             }

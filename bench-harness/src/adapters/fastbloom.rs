@@ -29,12 +29,12 @@ pub(super) fn contender() -> Contender {
 }
 
 impl Candidate for Fastbloom {
-    #[inline]
+    #[inline(always)]
     fn insert<K: Key>(&mut self, key: K) {
         self.filter.insert_hash(key.hash_by(&self.hasher));
     }
 
-    #[inline]
+    #[inline(always)]
     fn contains<K: Key>(&self, key: K) -> bool {
         self.filter.contains_hash(key.hash_by(&self.hasher))
     }

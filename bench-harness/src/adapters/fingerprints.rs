@@ -91,7 +91,7 @@ where
         self.filter = F::try_from(&self.keys).ok();
     }
 
-    #[inline]
+    #[inline(always)]
     fn contains<K: Key>(&self, key: K) -> bool {
         let key = key.to_integer(&self.text_hasher);
         self.filter

@@ -163,7 +163,7 @@ impl Variant for CountingFilter {
         Some((self.shape().cells(), self.shape().hashes()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn remove_one<K: Key>(&mut self, key: K) {
         self.remove(&key);
     }
@@ -179,17 +179,17 @@ impl Variant for Scalable<BlockedFilter> {}
 struct Ours<F>(F);
 
 impl<F: Variant> Candidate for Ours<F> {
-    #[inline]
+    #[inline(always)]
     fn insert<K: Key>(&mut self, key: K) {
         self.0.insert(&key);
     }
 
-    #[inline]
+    #[inline(always)]
     fn contains<K: Key>(&self, key: K) -> bool {
         self.0.contains(&key)
     }
 
-    #[inline]
+    #[inline(always)]
     fn remove<K: Key>(&mut self, key: K) {
         self.0.remove_one(key);
     }

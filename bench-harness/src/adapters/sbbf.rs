@@ -57,12 +57,12 @@ fn rate_at(mean_load: f64) -> f64 {
 }
 
 impl Candidate for Sbbf {
-    #[inline]
+    #[inline(always)]
     fn insert<K: Key>(&mut self, key: K) {
         self.filter.insert_hash(key.hash_by(&self.hasher));
     }
 
-    #[inline]
+    #[inline(always)]
     fn contains<K: Key>(&self, key: K) -> bool {
         self.filter.contains_hash(key.hash_by(&self.hasher))
     }

@@ -6,7 +6,7 @@ use core::ops::Range;
 use fearless_simd::{Simd, u64x4};
 use maybeset_core::pipeline::{CHUNK, distance, each_hash, take_answers, with_columns};
 use maybeset_core::survivors::retain;
-use maybeset_core::words::{Block, Words};
+use maybeset_core::words::{Block, Words, streamed};
 use maybeset_core::{Isa, Prefetcher, with_simd};
 
 /// Keys in one pass of the loop over a cached filter.
@@ -178,15 +178,11 @@ pub(crate) trait Pattern<const BYTES: usize>: Copy {
     fn current_fpr<W: Words + ?Sized>(self, isa: Isa, words: &W) -> f64 {
         let sum = words.sum_runs(|run| {
             with_simd!(isa, _ => {
-                // Eight sums side by side, since one would wait on each addition.
-                let (groups, rest) = run.as_chunks().0.as_chunks::<8>();
-                let mut sums = [0.0; 8];
-                for group in groups {
-                    for (sum, block) in sums.iter_mut().zip(group) {
-                        *sum += self.rate(block);
-                    }
+                let mut sum = 0.0;
+                for block in streamed(run) {
+                    sum += self.rate(block);
                 }
-                rest.iter().map(|block| self.rate(block)).chain(sums).sum()
+                sum
             })
         });
         sum / (words.byte_len() / BYTES) as f64

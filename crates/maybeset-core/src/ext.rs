@@ -1,6 +1,7 @@
 //! The calls that take keys, written once for every filter, concrete or `dyn`.
 
 use core::iter;
+use core::ops::Deref;
 
 use crate::pipeline::{DRAWN, hash_drawn, hash_iter, hash_slice};
 use crate::{Error, Filter, HashedKey, Key, Lookup, Remove};
@@ -21,13 +22,14 @@ pub trait LookupExt: Lookup {
     #[inline]
     #[track_caller]
     fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
-        if let ([key], [answer]) = (keys, &mut *answers) {
-            *answer = self.contains(key);
-            return;
-        }
-        hash_slice(self.hasher(), keys, Some(answers), |hashes, answers| {
-            self.contains_hashes(hashes, answers.unwrap_or_default());
-        });
+        run_batch(
+            self,
+            keys,
+            Some(answers),
+            #[inline(always)]
+            |filter, key| filter.contains(key),
+            |filter, hashes, answers| filter.contains_hashes(hashes, answers.unwrap_or_default()),
+        );
     }
 
     /// What [`contains`](Self::contains) says of each key of an iterator, in order. It draws a few
@@ -118,14 +120,14 @@ fn insert_slice<F: Filter + ?Sized, K: Key>(
     keys: &[K],
     was_new: Option<&mut [bool]>,
 ) {
-    if let ([key], None) = (keys, &was_new) {
-        filter.insert(key);
-        return;
-    }
-    let hasher = *filter.hasher();
-    hash_slice(&hasher, keys, was_new, |hashes, was_new| {
-        filter.insert_hashes(hashes, was_new)
-    });
+    run_batch(
+        filter,
+        keys,
+        was_new,
+        #[inline(always)]
+        |filter, key| filter.insert(key),
+        |filter, hashes, was_new| filter.insert_hashes(hashes, was_new),
+    );
 }
 
 /// Removing keys.
@@ -142,13 +144,7 @@ pub trait RemoveExt: Remove {
     /// Removes every key, in order.
     #[inline]
     fn remove_many<K: Key>(&mut self, keys: &[K]) {
-        if let [key] = keys {
-            self.remove(key);
-            return;
-        }
-        hash_slice(&{ *self.hasher() }, keys, None, |hashes, _| {
-            self.remove_hashes(hashes, None)
-        });
+        remove_slice(self, keys, None);
     }
 
     /// Removes every key, and writes to `removed` what single removals in order would have returned.
@@ -158,14 +154,7 @@ pub trait RemoveExt: Remove {
     #[inline]
     #[track_caller]
     fn remove_many_into<K: Key>(&mut self, keys: &[K], removed: &mut [bool]) {
-        hash_slice(
-            &{ *self.hasher() },
-            keys,
-            Some(removed),
-            |hashes, removed| {
-                self.remove_hashes(hashes, removed);
-            },
-        );
+        remove_slice(self, keys, Some(removed));
     }
 
     /// Removes every key of an iterator, in batches.
@@ -178,3 +167,39 @@ pub trait RemoveExt: Remove {
 }
 
 impl<F: Remove + ?Sized> RemoveExt for F {}
+
+#[inline]
+#[track_caller]
+fn remove_slice<F: Remove + ?Sized, K: Key>(
+    filter: &mut F,
+    keys: &[K],
+    removed: Option<&mut [bool]>,
+) {
+    run_batch(
+        filter,
+        keys,
+        removed,
+        #[inline(always)]
+        |filter, key| filter.remove(key),
+        |filter, hashes, removed| filter.remove_hashes(hashes, removed),
+    );
+}
+
+/// Runs a batch call: `many` on each chunk of hashes, or `one` if there is only one key.
+#[inline(always)]
+#[track_caller]
+fn run_batch<F: Deref<Target: Lookup>, K: Key>(
+    mut filter: F,
+    keys: &[K],
+    answers: Option<&mut [bool]>,
+    one: impl FnOnce(&mut F, &K) -> bool,
+    many: impl Fn(&mut F, &[u64], Option<&mut [bool]>),
+) {
+    match (keys, answers) {
+        ([key], None) => _ = one(&mut filter, key),
+        ([key], Some([answer])) => *answer = one(&mut filter, key),
+        (_, answers) => hash_slice(&{ *filter.hasher() }, keys, answers, |hashes, answers| {
+            many(&mut filter, hashes, answers)
+        }),
+    }
+}

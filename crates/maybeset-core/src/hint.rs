@@ -72,6 +72,26 @@ impl Prefetcher {
             );
         }
     }
+
+    /// [`fetch`](Self::fetch) for a line that will be written. It takes the line from other cores
+    /// in the same trip.
+    #[inline(always)]
+    #[cfg(target_has_atomic = "64")]
+    pub(crate) fn fetch_to_write(self, isa: crate::Isa, offset: usize) {
+        match isa.0 {
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: a prefetch never faults and has no effect that a program can observe. Every
+            // CPU with AVX2 has this instruction, or skips it.
+            crate::Backend::Avx2(_) | crate::Backend::Avx512(_) => unsafe {
+                core::arch::asm!(
+                    "prefetchw [{}]",
+                    in(reg) self.0.wrapping_add(offset),
+                    options(nostack, readonly, preserves_flags),
+                );
+            },
+            _ => self.fetch(offset),
+        }
+    }
 }
 
 /// Asks Linux to back a large buffer with 2 MiB pages. Probes land all over a filter, so with 4 KiB

@@ -35,6 +35,10 @@ pub trait Key {
     #[doc(hidden)]
     const IS_BYTES: bool = false;
 
+    /// Whether the key is a number of up to 64 bits, which is hashed in a nanosecond.
+    #[doc(hidden)]
+    const IS_NUMBER: bool = false;
+
     #[doc(hidden)]
     fn bytes(&self) -> &[u8] {
         &[]
@@ -82,6 +86,8 @@ pointer_keys!([] &K, [] &mut K, [] Box<K>, [] Rc<K>, [+ ToOwned] Cow<'_, K>);
 pointer_keys!([] alloc::sync::Arc<K>);
 
 impl Key for u64 {
+    const IS_NUMBER: bool = true;
+
     #[inline(always)]
     fn hash_with(&self, hasher: &KeyHasher) -> KeyHash {
         hasher.digest(Domain::Natural, self.to_le_bytes())
@@ -89,6 +95,8 @@ impl Key for u64 {
 }
 
 impl Key for i64 {
+    const IS_NUMBER: bool = true;
+
     #[inline(always)]
     fn hash_with(&self, hasher: &KeyHasher) -> KeyHash {
         let domain = if *self < 0 {
@@ -124,6 +132,8 @@ impl Key for i128 {
 macro_rules! keys_as {
     ($($type:ty => |$value:ident| $key:expr),* $(,)?) => {$(
         impl Key for $type {
+            const IS_NUMBER: bool = size_of::<Self>() <= 8;
+
             #[inline(always)]
             fn hash_with(&self, hasher: &KeyHasher) -> KeyHash {
                 let $value = *self;

@@ -14,7 +14,11 @@ const TASK: usize = 16 * CHUNK;
 const ROUND: usize = 16 * TASK;
 
 /// A filter up to this size is copied for each thread.
-const COPIED_BYTES: usize = 2 << 20;
+const COPIED_BYTES: u64 = 2 << 20;
+
+/// From this size on, a filter whose keys touch many lines is shared between the threads.
+#[cfg(target_has_atomic = "64")]
+const ATOMIC_BYTES: u64 = crate::scatter::probes::NEAR_BITS / 8;
 
 /// Looking keys up on all cores. Needs the `rayon` feature.
 pub trait ParallelLookup: Lookup + Sync {
@@ -40,18 +44,33 @@ pub trait ParallelInsert {
     fn par_insert_many<K: Key + Sync>(&mut self, keys: &[K]);
 }
 
-// Neither way uses atomics, which cost several times the insert itself.
 impl<G: BitGeometry> ParallelInsert for Fixed<G> {
     fn par_insert_many<K: Key + Sync>(&mut self, keys: &[K]) {
         let threads = rayon::current_num_threads().min(keys.len() / TASK);
-        if threads <= 1 {
-            self.insert_many(keys);
-        } else if self.as_bytes().len() <= COPIED_BYTES {
-            insert_into_copies(self, keys, threads);
-        } else {
-            insert_by_parts(self, keys, threads);
+        match self.size_in_bytes() {
+            _ if threads <= 1 => self.insert_many(keys),
+            ..=COPIED_BYTES => insert_into_copies(self, keys, threads),
+            #[cfg(target_has_atomic = "64")]
+            ATOMIC_BYTES.. if self.shape().geometry().lines_per_key() > 1 => {
+                insert_atomically(self, keys);
+            }
+            _ => insert_by_parts(self, keys, threads),
         }
     }
+}
+
+/// All threads write all over the filter. Locked instructions cost several times an insert in
+/// cache, but one for each line hides behind the wait for memory.
+#[cfg(target_has_atomic = "64")]
+fn insert_atomically<G: BitGeometry, K: Key + Sync>(filter: &mut Fixed<G>, keys: &[K]) {
+    use crate::concurrent::{insert::insert_many, storage::share};
+
+    let (shape, words) = (*filter.shape(), share(filter.lines_mut()));
+    keys.par_chunks(TASK).for_each(|keys| {
+        hash_slice(shape.hasher(), keys, None, |hashes, _| {
+            insert_many(&shape, words, hashes, None)
+        });
+    });
 }
 
 /// Each thread fills a copy of the filter with its share of the keys.
@@ -85,7 +104,7 @@ fn insert_by_parts<G: BitGeometry, K: Key + Sync>(
         geometry.insert_part(hasher.isa(), part, range, hashes);
     };
     // A number is hashed faster than its hash is fetched from another core.
-    if !K::IS_BYTES && size_of::<K>() <= 8 && hasher.kind() == HashKind::Xxh3 {
+    if K::IS_NUMBER && hasher.kind() == HashKind::Xxh3 {
         let parts = bytes.par_chunks_mut(part_len).enumerate();
         return parts.for_each(|(index, part)| {
             hash_slice(&hasher, keys, None, |hashes, _| insert(index, part, hashes));

@@ -193,14 +193,15 @@ pub(crate) const DRAWN: usize = 256;
 
 /// Draws up to [`DRAWN`] keys and hashes them. Returns how many there were.
 ///
-/// Numbers are gathered first, so that their hashing vectorises. Text is faster as it comes.
+/// Numbers and references are gathered first, so that they are hashed as a slice is. Keys that own
+/// memory are hashed as they come, so that only one is alive at a time.
 #[inline]
 pub(crate) fn hash_drawn<K: Key>(
     hasher: &KeyHasher,
     keys: &mut impl Iterator<Item = K>,
     hashes: &mut [u64; DRAWN],
 ) -> usize {
-    if K::IS_BYTES || size_of::<K>() > 16 {
+    if core::mem::needs_drop::<K>() || size_of::<K>() > 16 {
         return hashes
             .iter_mut()
             .zip(keys)

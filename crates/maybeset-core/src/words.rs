@@ -6,7 +6,7 @@ use core::borrow::Borrow;
 
 use fearless_simd::{prelude::*, u32x8};
 
-use crate::{Isa, Prefetcher, with_simd};
+use crate::{Isa, LINE_BYTES, Prefetcher, with_simd};
 
 /// Storage that kernels can read: `[u8]`, or the atomic words of a shared filter.
 pub trait Words {
@@ -82,6 +82,21 @@ pub fn update(bytes: &mut [u8], index: usize, change: impl FnOnce(u64) -> u64) -
     before
 }
 
+/// The whole pieces of `BYTES` bytes, in order. It prefetches, since the CPU's own prefetcher falls
+/// behind a loop that has work to do.
+#[inline(always)]
+pub fn streamed<const BYTES: usize>(bytes: &[u8]) -> impl Iterator<Item = &[u8; BYTES]> {
+    const BYTES_AHEAD: usize = 2048;
+    bytes.as_chunks::<BYTES>().0.iter().inspect(
+        #[inline(always)]
+        |piece| {
+            for line in 0..BYTES.div_ceil(LINE_BYTES) {
+                Prefetcher::new(piece.as_slice()).fetch(BYTES_AHEAD + line * LINE_BYTES);
+            }
+        },
+    )
+}
+
 /// The number of set bits in `select` of every word.
 pub fn count_ones<W: Words + ?Sized>(
     isa: Isa,
@@ -90,11 +105,13 @@ pub fn count_ones<W: Words + ?Sized>(
 ) -> u64 {
     words.sum_runs(|run| {
         with_simd!(isa, _ => {
-            let mut ones = 0_u64;
-            for &word in run.as_chunks().0 {
-                ones += u64::from(select(u64::from_le_bytes(word)).count_ones());
+            let mut ones = [0_u64; 8];
+            for line in streamed::<LINE_BYTES>(run) {
+                for (index, ones) in ones.iter_mut().enumerate() {
+                    *ones += u64::from(select(line.word(index)).count_ones());
+                }
             }
-            ones as f64
+            ones.iter().sum::<u64>() as f64
         })
     }) as u64
 }

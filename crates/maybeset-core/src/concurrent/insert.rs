@@ -1,8 +1,16 @@
 //! Setting a key's bits while other threads do the same.
 
+use core::sync::atomic::AtomicU64;
+
 use fearless_simd::Simd;
 
-use crate::BitGeometry;
+use crate::pipeline::each_hash;
+use crate::words::Words;
+use crate::{BitGeometry, Isa, Shape, with_simd};
+
+/// Keys between a prefetch and its use. The locked instructions of this many outlast a trip to
+/// memory, and a line that came sooner might be taken back by another core.
+const KEYS_AHEAD: usize = 6;
 
 /// A word that threads share. The model checker has one of its own.
 pub(crate) trait SharedWord {
@@ -51,4 +59,35 @@ pub(crate) fn set_bits(
         );
     }
     missing != 0
+}
+
+/// Starts loading the lines of `hash`.
+#[inline(always)]
+pub(super) fn fetch_lines(isa: Isa, geometry: impl BitGeometry, words: &[AtomicU64], hash: u64) {
+    let prefetcher = words.prefetcher();
+    geometry.for_each_line(
+        hash,
+        #[inline(always)]
+        |offset| prefetcher.fetch_to_write(isa, offset),
+    );
+}
+
+/// [`set_bits`] for each hash in order. Even a small filter is prefetched, since its lines may be
+/// in another core's cache.
+pub(crate) fn insert_many<G: BitGeometry>(
+    shape: &Shape<G>,
+    words: &[AtomicU64],
+    hashes: &[u64],
+    was_new: Option<&mut [bool]>,
+) {
+    let geometry = *shape.geometry();
+    with_simd!(shape.hasher().isa(), simd, isa => each_hash(
+        hashes,
+        was_new,
+        KEYS_AHEAD,
+        #[inline(always)]
+        |hash| fetch_lines(isa, geometry, words, hash),
+        #[inline(always)]
+        |hash| set_bits(simd, geometry, words, hash),
+    ));
 }

@@ -4,16 +4,14 @@
 //! happens after an insert sees that key's bits, whichever thread set them.
 
 pub(crate) mod insert;
-mod storage;
+pub(crate) mod storage;
 
 use core::fmt;
 
-use fearless_simd::Simd;
-
-use crate::pipeline::{check_lengths, distance, each_hash, hash_iter, hash_slice};
+use crate::pipeline::{check_lengths, distance, hash_iter, hash_slice};
 use crate::words::Words;
 use crate::{BitGeometry, Error, Fixed, Key, KeyHasher, Lookup, Shape, Target, with_simd};
-use insert::set_bits;
+use insert::{fetch_lines, insert_many, set_bits};
 use storage::AtomicLines;
 
 /// A filter that takes inserts through `&self`. [`ConcurrentFilterExt`] adds the calls that take
@@ -100,26 +98,6 @@ impl<G: BitGeometry> Atomic<G> {
         storage::copy_out(self.storage.words(), copy.as_bytes_mut());
         Ok(copy)
     }
-
-    #[inline(always)]
-    fn set_bits(&self, simd: impl Simd, hash: u64) -> bool {
-        set_bits(simd, *self.shape.geometry(), self.storage.words(), hash)
-    }
-
-    /// How many keys ahead to prefetch.
-    #[inline(always)]
-    fn distance(&self) -> usize {
-        let lines = self.shape.geometry().lines_per_key();
-        distance(self.storage.words().byte_len(), lines)
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, hash: u64) {
-        let prefetcher = self.storage.words().prefetcher();
-        self.shape
-            .geometry()
-            .for_each_line(hash, |offset| prefetcher.fetch(offset));
-    }
 }
 
 impl<G: BitGeometry> Lookup for Atomic<G> {
@@ -170,25 +148,18 @@ impl<G: BitGeometry> Lookup for Atomic<G> {
 impl<G: BitGeometry> ConcurrentFilter for Atomic<G> {
     #[inline]
     fn insert_hash(&self, hash: u64) -> bool {
-        with_simd!(self.hasher().isa(), simd => {
+        with_simd!(self.hasher().isa(), simd, isa => {
+            let (geometry, words) = (*self.shape.geometry(), self.storage.words());
             // Locked instructions would take their cache misses in turn.
-            if self.distance() > 0 {
-                self.prefetch(hash);
+            if distance(words.byte_len(), 1) > 0 {
+                fetch_lines(isa, geometry, words, hash);
             }
-            self.set_bits(simd, hash)
+            set_bits(simd, geometry, words, hash)
         })
     }
 
     fn insert_hashes(&self, hashes: &[u64], was_new: Option<&mut [bool]>) {
-        with_simd!(self.hasher().isa(), simd => each_hash(
-            hashes,
-            was_new,
-            self.distance(),
-            #[inline(always)]
-            |hash| self.prefetch(hash),
-            #[inline(always)]
-            |hash| self.set_bits(simd, hash),
-        ));
+        insert_many(&self.shape, self.storage.words(), hashes, was_new);
     }
 }
 

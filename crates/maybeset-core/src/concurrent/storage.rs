@@ -25,22 +25,28 @@ unsafe impl Sync for AtomicLines {}
 
 impl AtomicLines {
     pub(super) fn new(mut owner: Lines) -> Self {
-        let bytes = owner.as_mut();
-        let len = bytes.len() / 8;
-        let words = NonNull::slice_from_raw_parts(NonNull::from(bytes).cast(), len);
+        let words = NonNull::from(share(&mut owner));
         Self { owner, words }
     }
 
     #[inline(always)]
     pub(super) fn words(&self) -> &[AtomicU64] {
-        // SAFETY: the pointer came from a unique borrow of initialised bytes that start on a cache
-        // line. They do not move with `owner`, and nothing else reaches them while `self` lives.
+        // SAFETY: the words do not move with `owner`, and nothing else reaches them while `self`
+        // lives.
         unsafe { self.words.as_ref() }
     }
 
     pub(super) fn into_lines(self) -> Lines {
         self.owner
     }
+}
+
+/// Lends `lines` as words that threads can share.
+pub(crate) fn share(lines: &mut Lines) -> &[AtomicU64] {
+    let bytes = lines.as_mut();
+    // SAFETY: the bytes are initialised, start on a cache line, and are borrowed uniquely for as
+    // long as the words are.
+    unsafe { core::slice::from_raw_parts(bytes.as_mut_ptr().cast(), bytes.len() / 8) }
 }
 
 #[inline(always)]

@@ -121,13 +121,18 @@ pub fn survives_every_race<G: BitGeometry>(maker: &Maker<Fixed<G>>) {
     }
 }
 
-/// Parallel calls give the bits and answers of plain ones, whether threads copy the filter or
-/// split it, and however many there are.
+/// Parallel calls give the bits and answers of plain ones, whether threads copy the filter, split
+/// it or share it, and however many there are.
 pub fn works_in_parallel<G: BitGeometry>(maker: &Maker<Fixed<G>>) {
     // Threads hash small keys each for itself, and others between them.
     let keys: Vec<u64> = (0..100_000).collect();
     let wide_keys: Vec<u128> = (95_000..365_000).collect();
-    for (capacity, fpr) in [(300_000, 0.01), (2_000_000, 0.01), (8_000_000, 0.3)] {
+    for (capacity, fpr) in [
+        (300_000, 0.01),
+        (2_000_000, 0.01),
+        (8_000_000, 0.3),
+        (11_000_000, 0.01),
+    ] {
         let mut before = maker.make(capacity, fpr, 1);
         before.insert("ada");
         let mut plain = before.clone();

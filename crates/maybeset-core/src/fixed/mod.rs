@@ -48,6 +48,11 @@ impl<G: Geometry> Fixed<G> {
         self.storage.as_mut()
     }
 
+    #[cfg(all(feature = "rayon", target_has_atomic = "64"))]
+    pub(crate) fn lines_mut(&mut self) -> &mut Lines {
+        &mut self.storage
+    }
+
     #[cfg(target_has_atomic = "64")]
     pub(crate) fn into_parts(self) -> (Shape<G>, Lines) {
         (self.shape, self.storage)

@@ -131,6 +131,15 @@ impl Lanes for Lanes8x64 {
 #[derive(Clone, Copy)]
 pub(crate) struct Lanes16x32;
 
+impl Lanes16x32 {
+    /// [`bit`](Lanes::bit) of every lane.
+    #[inline(always)]
+    fn bits<S: Simd>(simd: S, hash: u64) -> u32x16<S> {
+        let halves: u32x16<S> = u64x8::splat(simd, remix(hash)).bitcast();
+        (halves * u32x16::simd_from(simd, SALTS)) >> 27
+    }
+}
+
 impl Lanes for Lanes16x32 {
     const LANES: usize = 16;
     const LANE_BITS: u32 = 32;
@@ -143,8 +152,14 @@ impl Lanes for Lanes16x32 {
 
     #[inline(always)]
     fn mask<S: Simd>(simd: S, hash: u64) -> u32x16<S> {
-        let halves: u32x16<S> = u64x8::splat(simd, remix(hash)).bitcast();
-        u32x16::splat(simd, 1) << ((halves * u32x16::simd_from(simd, SALTS)) >> 27)
+        u32x16::splat(simd, 1) << Self::bits(simd, hash)
+    }
+
+    #[inline(always)]
+    fn covers<S: Simd>(simd: S, block: u32x16<S>, hash: u64) -> bool {
+        let (first, second) = (block >> Self::bits(simd, hash)).split();
+        let as_signs = (first & second) << 31_u32;
+        as_signs.bitcast::<i32x8<S>>().simd_lt(0).all_true()
     }
 }
 

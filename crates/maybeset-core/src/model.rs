@@ -66,8 +66,9 @@ pub fn estimated_keys(cells: u64, occupied: u64, log_miss: f64) -> u64 {
 #[derive(Clone, Debug)]
 pub struct Query {
     clear: [f64; MAX_HASHES as usize + 2],
+    /// For each number of clear cells, the chance that a throw lands on one of them.
+    lands: [f64; MAX_HASHES as usize + 2],
     most: usize,
-    per_cell: f64,
 }
 
 impl Query {
@@ -84,28 +85,34 @@ impl Query {
         let mut clear = [0.0; MAX_HASHES as usize + 2];
         clear[0] = 1.0;
         let most = cells.min(u64::from(hashes)) as usize;
-        let per_cell = 1.0 / cells as f64;
-        for probe in 1..=hashes as usize {
-            for distinct in (1..=probe.min(most)).rev() {
-                let repeats = clear[distinct] * distinct as f64;
-                let adds = clear[distinct - 1] * (cells - (distinct as u64 - 1)) as f64;
-                clear[distinct] = (repeats + adds) * per_cell;
+        // Converted once, since each conversion costs as much as the arithmetic that uses it.
+        let (mut lands, mut others) = (
+            [0.0; MAX_HASHES as usize + 2],
+            [0.0; MAX_HASHES as usize + 2],
+        );
+        let (per_cell, per_target) = (1.0 / cells as f64, 1.0 / targets as f64);
+        for distinct in 1..most + 1 {
+            lands[distinct] = f64::from(distinct as u32) * per_target;
+            others[distinct] = (cells - (distinct as u64 - 1)) as f64;
+        }
+        for probe in 1..hashes as usize + 1 {
+            let mut fewer = core::mem::take(&mut clear[0]);
+            for distinct in 1..probe.min(most) + 1 {
+                let as_many = clear[distinct];
+                let repeats = as_many * f64::from(distinct as u32);
+                clear[distinct] = (repeats + fewer * others[distinct]) * per_cell;
+                fewer = as_many;
             }
-            clear[0] = 0.0;
         }
-        Self {
-            clear,
-            most,
-            per_cell: 1.0 / targets as f64,
-        }
+        Self { clear, lands, most }
     }
 
     /// Sets one random cell.
+    #[inline]
     pub fn throw(&mut self) {
-        for clear in 0..=self.most {
-            let stays = self.clear[clear] * (1.0 - clear as f64 * self.per_cell);
-            self.clear[clear] =
-                stays + self.clear[clear + 1] * ((clear + 1) as f64 * self.per_cell);
+        let mut arrives = 0.0;
+        for (chance, lands) in self.clear[..=self.most].iter_mut().zip(&self.lands).rev() {
+            (*chance, arrives) = (*chance * (1.0 - lands) + arrives, *chance * lands);
         }
     }
 
@@ -117,6 +124,7 @@ impl Query {
 
 /// The mean of a probability f(X), for X binomial over `trials` that each succeed with `chance`.
 /// `next` returns f(0), f(1) and so on. Time grows with the mean of X, which the caller bounds.
+#[inline]
 pub fn binomial_mean(trials: f64, chance: f64, mut next: impl FnMut() -> f64) -> f64 {
     if chance >= 1.0 {
         return (0..=trials as u64).fold(0.0, |_, _| next());

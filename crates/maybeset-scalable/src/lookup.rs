@@ -30,7 +30,7 @@ impl<G: BitGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
     #[inline(always)]
     pub(crate) fn goes_key_by_key(&self, keys: usize) -> bool {
         let largest = self.stages.last().map_or(0, |last| last.as_bytes().len());
-        keys < if distance(largest, 1) == 0 { 48 } else { 20 }
+        keys < if distance(largest, 1) == 0 { 48 } else { 16 }
     }
 
     /// Starts loading the lines that a short batch will look at first, in the stages that are not

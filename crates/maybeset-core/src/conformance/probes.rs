@@ -6,7 +6,7 @@ use std::vec;
 use super::Maker;
 use crate::model::MAX_HASHES;
 use crate::scatter::Scatter;
-use crate::scatter::probes::{NARROW_CELLS, NEAR_BITS};
+use crate::scatter::probes::{MOST_IN_LANES, NARROW_CELLS, NEAR_BITS};
 use crate::{Filter, Fixed, Geometry, Isa, Lookup, Shape, split_mix};
 
 /// For every k and instruction set, and at each size that has kernels of its own, single and batch
@@ -24,7 +24,17 @@ pub fn scatters_at_every_k<G: Geometry>(maker: &Maker<Fixed<G>>) {
         for cells in sizes {
             let geometry = G::from_fields(cells, k, 0).unwrap();
             for isa in Isa::available() {
-                check_calls(Shape::new(geometry, hasher.with_isa(isa), None));
+                let shape = Shape::new(geometry, hasher.with_isa(isa), None);
+                check_calls(shape);
+                check_near_misses(shape);
+            }
+        }
+    }
+    if cfg!(target_pointer_width = "64") {
+        for cells in [MOST_IN_LANES, MOST_IN_LANES + 1] {
+            let geometry = G::from_fields(cells, 7, 0).unwrap();
+            for isa in Isa::available() {
+                check_few_keys(Shape::new(geometry, hasher.with_isa(isa), None));
             }
         }
     }
@@ -39,6 +49,13 @@ struct Counts<G> {
 impl<G: Geometry> Counts<G> {
     const MOST: u8 = (1 << G::CELL_BITS) - 1;
 
+    fn new(shape: Shape<G>) -> Self {
+        Self {
+            probes: Scatter::new("cells", shape.cells(), shape.hashes()).unwrap(),
+            packed: shape.build().unwrap(),
+        }
+    }
+
     /// The byte and the shift of `cell`.
     fn place(cell: u64) -> (usize, u64) {
         let bit = cell * G::CELL_BITS;
@@ -50,27 +67,25 @@ impl<G: Geometry> Counts<G> {
         self.packed.as_bytes()[byte] >> shift & Self::MOST
     }
 
+    fn add(&mut self, cell: u64) {
+        let ((byte, shift), has_room) = (Self::place(cell), self.count(cell) < Self::MOST);
+        self.packed.as_bytes_mut()[byte] += u8::from(has_room) << shift;
+    }
+
     fn contains(&self, hash: u64) -> bool {
         self.probes.cells_of(hash).all(|cell| self.count(cell) > 0)
     }
 
     fn insert(&mut self, hash: u64) -> bool {
         let was_new = !self.contains(hash);
-        for cell in self.probes.cells_of(hash) {
-            let ((byte, shift), has_room) = (Self::place(cell), self.count(cell) < Self::MOST);
-            self.packed.as_bytes_mut()[byte] += u8::from(has_room) << shift;
-        }
+        self.probes.cells_of(hash).for_each(|cell| self.add(cell));
         was_new
     }
 }
 
 fn check_calls<G: Geometry>(shape: Shape<G>) {
     let hashes: Vec<u64> = (0..301).map(|index| split_mix(4, index % 290)).collect();
-    let mut filter = shape.build().unwrap();
-    let mut model = Counts {
-        probes: Scatter::new("cells", shape.cells(), shape.hashes()).unwrap(),
-        packed: shape.build().unwrap(),
-    };
+    let (mut filter, mut model) = (shape.build().unwrap(), Counts::new(shape));
 
     for &hash in &hashes[..10] {
         assert_eq!(filter.insert_hash(hash), model.insert(hash), "{shape:?}");
@@ -84,12 +99,54 @@ fn check_calls<G: Geometry>(shape: Shape<G>) {
     let expected = hashes[60..191].iter().map(|&hash| model.insert(hash));
     assert!(expected.eq(was_new) && filter == model.packed, "{shape:?}");
 
-    let present: Vec<bool> = hashes.iter().map(|&hash| model.contains(hash)).collect();
-    for range in [0..301, 170..217, 170..218] {
-        let mut answers = vec![false; range.len()];
-        filter.contains_hashes(&hashes[range.clone()], &mut answers);
-        assert_eq!(answers, present[range], "{shape:?}");
+    check_lookups(&model, &hashes);
+}
+
+/// Keys that lack one cell each. In a large filter, no other key would get past its first probe.
+fn check_near_misses<G: Geometry>(shape: Shape<G>) {
+    let mut model = Counts::new(shape);
+    let hashes: Vec<u64> = (0..u64::from(shape.hashes()) + 1)
+        .map(|index| split_mix(5, index))
+        .collect();
+    for (lacking, &hash) in hashes.iter().enumerate() {
+        for (probe, cell) in model.probes.cells_of(hash).enumerate() {
+            if probe != lacking {
+                model.add(cell);
+            }
+        }
     }
-    let singly = hashes.iter().map(|&hash| filter.contains_hash(hash));
-    assert!(singly.eq(present), "{shape:?}");
+    check_lookups(&model, &hashes.repeat(1 + 70 / hashes.len()));
+}
+
+/// For a filter so large that most of its pages should stay untouched.
+fn check_few_keys<G: Geometry>(shape: Shape<G>) {
+    let (mut model, hashes) = (
+        Counts::new(shape),
+        [0, 1, 2, 3].map(|index| split_mix(6, index)),
+    );
+    for &hash in &hashes[..3] {
+        assert!(
+            model.packed.insert_hash(hash) && model.contains(hash),
+            "{shape:?}"
+        );
+    }
+    check_lookups(&model, &hashes.repeat(20));
+}
+
+fn check_lookups<G: Geometry>(model: &Counts<G>, hashes: &[u64]) {
+    let (filter, shape) = (&model.packed, model.packed.shape());
+    let present: Vec<bool> = hashes.iter().map(|&hash| model.contains(hash)).collect();
+    // Either side of each length at which the kernel changes.
+    for len in [5, 23, 24, 31, 32, 47, 48, hashes.len()] {
+        let (start, mut answers) = ((hashes.len() - len) * 2 / 3, vec![false; len]);
+        filter.contains_hashes(&hashes[start..][..len], &mut answers);
+        assert_eq!(answers, present[start..][..len], "{shape:?}");
+    }
+    for (&hash, present) in hashes.iter().zip(present) {
+        assert_eq!(filter.contains_hash(hash), present, "{shape:?}");
+        if G::CELL_BITS == 1 {
+            let found = model.probes.contains_unlikely(filter.as_bytes(), hash);
+            assert_eq!(found, present, "{shape:?}");
+        }
+    }
 }

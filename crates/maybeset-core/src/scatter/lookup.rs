@@ -11,36 +11,25 @@ use super::probes::LANES;
 use crate::words::Words;
 use crate::{Isa, with_simd};
 
-/// Batches shorter than this are looked up key by key, since each round ends in a wrong guess.
+/// A batch with fewer vectors of cells goes key by key, since each round ends in a wrong guess.
 const WORTH_ROUNDS: usize = 48;
-
-/// In a far filter, a batch shorter than this has too few keys to keep memory busy with one probe each.
-const WORTH_QUEUEING: usize = 12;
 
 impl<const WIDTH: u64> Scatter<WIDTH> {
     /// [`contains`](Self::contains) for each hash.
-    ///
-    /// It probes all keys a little, drops the rejected ones without a branch, and goes round again.
-    /// Leaving each key at its first clear cell would be a wrong guess on every miss.
     pub fn contains_many<W>(self, isa: Isa, words: &W, hashes: &[u64], answers: &mut [bool])
     where
         W: Words + ?Sized,
     {
-        let worth = if self.is_near() {
-            WORTH_ROUNDS
-        } else {
-            WORTH_QUEUEING
-        };
-        if hashes.len() < worth / (self.hashes as usize).div_ceil(LANES) {
+        if !self.is_near() {
+            self.contains_many_far(isa, words, hashes, answers);
+        } else if hashes.len() < WORTH_ROUNDS / (self.hashes as usize).div_ceil(LANES) {
             with_simd!(isa, _, isa => for (&hash, answer) in hashes.iter().zip(answers) {
                 *answer = self.contains(isa, words, hash);
             });
         } else if self.is_narrow() {
             self.contains_many_near::<true, W>(isa, words, hashes, answers);
-        } else if self.is_near() {
-            self.contains_many_near::<false, W>(isa, words, hashes, answers);
         } else {
-            self.contains_many_far(isa, words, hashes, answers);
+            self.contains_many_near::<false, W>(isa, words, hashes, answers);
         }
     }
 

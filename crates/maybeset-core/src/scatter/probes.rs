@@ -4,7 +4,7 @@
 //! It needs only 32-bit multiplies, which every vector unit has. Stepping by a second hash instead
 //! (a + i b) would give a 2,000-bit filter five times its rate.
 
-use fearless_simd::{prelude::*, u32x8, u64x4};
+use fearless_simd::{prelude::*, u32x8, u32x16, u64x4, u64x8};
 
 use super::Scatter;
 use crate::model::MAX_HASHES;
@@ -22,7 +22,7 @@ pub(crate) const NARROW_CELLS: u64 = 1 << 24;
 /// more than prefetching them one by one. Every narrow filter is near.
 pub(crate) const NEAR_BITS: u64 = 8 * (12 << 20);
 
-/// The most cells for the vector forms.
+/// The most cells whose numbers fit a lane.
 pub(crate) const MOST_IN_LANES: u64 = u32::MAX as u64;
 
 const LOW_HALF: u64 = u32::MAX as u64;
@@ -37,6 +37,16 @@ pub(super) type Halves = [u32; 2];
 #[inline(always)]
 const fn advance((this, next): (u32, u32)) -> (u32, u32) {
     (next, this.wrapping_add(next.wrapping_mul(STEP)))
+}
+
+/// x\[0\] and x\[1\] of eight keys.
+#[inline(always)]
+pub(super) fn first_terms<S: Simd>(simd: S, hashes: &[u64; LANES]) -> [u32x8<S>; 2] {
+    let (first, second) = u64x8::simd_from(simd, *hashes)
+        .bitcast::<u32x16<S>>()
+        .split();
+    let (lows, highs) = first.deinterleave(second);
+    [highs, lows]
 }
 
 /// [`advance`] for eight keys.
@@ -88,10 +98,10 @@ static VECTORS: [VectorOfProbes; MAX_HASHES as usize] = {
 };
 
 impl<const WIDTH: u64> Scatter<WIDTH> {
-    /// Whether a cell's number fits a lane, as the vector forms need.
+    /// Whether one vector holds all of a key's cells.
     #[inline(always)]
-    pub(super) fn fits_lanes(self) -> bool {
-        self.cells <= MOST_IN_LANES
+    pub(super) fn fits_a_vector(self) -> bool {
+        self.hashes as usize <= LANES && self.cells <= MOST_IN_LANES
     }
 
     /// Whether batches use the vector forms.

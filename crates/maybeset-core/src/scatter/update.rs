@@ -3,9 +3,12 @@
 use fearless_simd::prelude::*;
 
 use super::Scatter;
-use super::probes::{Halves, LANES, VectorOfProbes};
+use super::probes::{LANES, VectorOfProbes, advance_lanes, first_terms};
 use crate::pipeline::{CHUNK, distance, each_hash, take_answers, with_scratch};
 use crate::{Isa, Prefetcher, with_simd};
+
+/// One cell of each key of a group.
+type Row = [u32; LANES];
 
 /// An insert or a removal.
 pub trait Update {
@@ -45,7 +48,7 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
     pub fn update<U: Update>(self, isa: Isa, bytes: &mut [u8], hash: u64) -> bool {
         if self.is_narrow() {
             apply::<U>(bytes, self.cells_if(true, hash))
-        } else if self.fits_lanes() && self.hashes as usize <= LANES {
+        } else if self.fits_a_vector() {
             let (halves, probes) = (bytemuck::cast(hash), VectorOfProbes::up_to(self.hashes));
             with_simd!(isa, simd => {
                 let cells = *self.cells_for::<false, _>(simd, &halves, probes);
@@ -76,33 +79,49 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
                 |hash| apply::<U>(bytes, self.cells_if(false, hash)),
             ));
         }
-        let k = self.hashes as usize;
-        // Capped first, or a long batch would overflow the product on a 32-bit target.
-        with_scratch(hashes.len().clamp(1, CHUNK) * k + LANES, |list| {
-            with_simd!(isa, simd => for hashes in hashes.chunks((list.len() - LANES) / k) {
-                if self.is_narrow() {
-                    self.list::<true, _>(simd, bytemuck::cast_slice(hashes), list);
-                } else {
-                    self.list::<false, _>(simd, bytemuck::cast_slice(hashes), list);
-                }
-                let answers = take_answers(&mut answers, hashes.len());
-                apply_all::<U>(bytes, &list[..hashes.len() * k], k, answers);
+        let (k, (groups, rest)) = (self.hashes as usize, hashes.as_chunks::<LANES>());
+        if !groups.is_empty() {
+            // Capped first, or a long batch would overflow the product on a 32-bit target.
+            with_scratch(groups.len().min(CHUNK) * k * LANES, |list| {
+                let (rows, bytes, answers) = (list.as_chunks_mut().0, &mut *bytes, &mut answers);
+                with_simd!(isa, simd => for groups in groups.chunks(rows.len() / k) {
+                    if self.is_narrow() {
+                        self.list::<true, _>(simd, groups, rows);
+                    } else {
+                        self.list::<false, _>(simd, groups, rows);
+                    }
+                    for group in 0..groups.len() {
+                        apply_group::<U>(bytes, &rows[group * k..][..k], take_answers(answers, LANES));
+                    }
+                });
             });
-        });
+        }
+        each_hash(
+            rest,
+            answers,
+            0,
+            |_| (),
+            |hash| self.update::<U>(isa, bytes, hash),
+        );
     }
 
-    /// Writes the k cells of each hash in a near filter to `list`, which has room for the rest
-    /// of the last vector. Reading them back costs half as much as taking them out of the vectors.
+    /// Writes k rows for each group of keys in a near filter. Reading cells back costs half as much
+    /// as taking them out of the vectors.
     #[inline(always)]
-    fn list<const IS_NARROW: bool, S: Simd>(self, simd: S, hashes: &[Halves], list: &mut [u32]) {
-        // The last vector goes first, since its spare lanes land on the next key's first cells.
-        for first in (0..self.hashes).step_by(LANES).rev() {
-            let probes = VectorOfProbes::up_to(self.hashes.min(first + LANES as u32));
-            let mut start = first as usize;
-            for hash in hashes {
-                self.cells_for::<IS_NARROW, S>(simd, hash, probes)
-                    .store_slice(&mut list[start..start + LANES]);
-                start += self.hashes as usize;
+    fn list<const IS_NARROW: bool, S: Simd>(
+        self,
+        simd: S,
+        groups: &[[u64; LANES]],
+        mut rows: &mut [Row],
+    ) {
+        for group in groups {
+            let mut terms = first_terms(simd, group);
+            for row in rows
+                .split_off_mut(..self.hashes as usize)
+                .unwrap_or_default()
+            {
+                *row = *self.pick::<IS_NARROW, S>(simd, terms[0], || terms[1]);
+                terms = advance_lanes(terms);
             }
         }
     }
@@ -116,49 +135,36 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
     }
 }
 
-/// Applies `U` to each run of `k` cells.
+/// Applies `U` to a group of keys, as if to one after another.
 #[inline(always)]
-fn apply_all<U: Update>(
-    bytes: &mut [u8],
-    cells: &[u32],
-    k: usize,
-    mut answers: Option<&mut [bool]>,
-) {
-    if let (None, Some(answers)) = (U::UNDO, &mut answers) {
-        for (answer, cells) in answers.iter_mut().zip(cells.chunks(k)) {
-            *answer = apply::<U>(bytes, cells.iter().map(|&cell| cell.into()));
-        }
-        return;
-    }
-    if let Some(answers) = &mut answers {
-        answers.fill(true);
-    }
-    let mut start = 0;
-    while let (Some(changed), Some(undo)) = (change_run::<U>(bytes, &cells[start..]), U::UNDO) {
-        let key = (start + changed) / k;
-        for &cell in &cells[key * k..start + changed] {
+fn apply_group<U: Update>(bytes: &mut [u8], rows: &[Row], mut answers: Option<&mut [bool]>) {
+    // The order matters only to an insert's answer, and to a removal that is refused.
+    if U::UNDO.is_some() || answers.is_none() {
+        let (Some(changed), Some(undo)) = (change_rows::<U>(bytes, rows), U::UNDO) else {
+            return answers.unwrap_or_default().fill(true);
+        };
+        for &cell in &rows.as_flattened()[..changed] {
             undo(bytes, cell.into());
         }
+    }
+    for key in 0..LANES {
+        let answer = apply::<U>(bytes, rows.iter().map(|row| row[key].into()));
         if let Some(answers) = &mut answers {
-            answers[key] = false;
+            answers[key] = answer;
         }
-        start = (key + 1) * k;
     }
 }
 
-/// Changes the cells of many keys as one run, up to the first that refuses, and returns its index.
+/// Changes cells up to the first that refuses, and returns its index.
 #[inline(always)]
-fn change_run<U: Update>(bytes: &mut [u8], cells: &[u32]) -> Option<usize> {
-    let mut refuses = |cell: u32| U::change(bytes, cell.into()) && U::UNDO.is_some();
-    // Eight are read before any is changed, or each read would wait for the store before it.
-    let (groups, rest) = cells.as_chunks::<8>();
-    for (index, &group) in groups.iter().enumerate() {
-        for (lane, cell) in group.into_iter().enumerate() {
-            if refuses(cell) {
-                return Some(index * 8 + lane);
+fn change_rows<U: Update>(bytes: &mut [u8], rows: &[Row]) -> Option<usize> {
+    // A row is copied before any of its cells changes, or each read would wait for the last store.
+    for (index, &row) in rows.iter().enumerate() {
+        for (key, cell) in row.into_iter().enumerate() {
+            if U::change(bytes, cell.into()) && U::UNDO.is_some() {
+                return Some(index * LANES + key);
             }
         }
     }
-    let in_rest = rest.iter().position(|&cell| refuses(cell))?;
-    Some(groups.len() * 8 + in_rest)
+    None
 }

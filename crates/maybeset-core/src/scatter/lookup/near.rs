@@ -1,4 +1,4 @@
-//! Lookups in a filter that is likely to be in cache, eight cells at a time.
+//! Batch lookups in a filter that is likely to be in cache, eight cells at a time.
 
 use fearless_simd::{prelude::*, u32x8};
 
@@ -13,6 +13,8 @@ use crate::{Isa, with_simd};
 const ROWS: usize = CHUNK / 4;
 
 impl<const WIDTH: u64> Scatter<WIDTH> {
+    /// Probes all keys a little, drops the rejected ones without a branch, and goes round again.
+    /// Leaving each key at its first clear cell would be a wrong guess on every miss.
     pub(super) fn contains_many_near<const IS_NARROW: bool, W: Words + ?Sized>(
         self,
         isa: Isa,

@@ -12,6 +12,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+pub use maybeset_core::split_mix;
 use maybeset_input::{Batch, Reader};
 use serde::{Deserialize, Serialize};
 
@@ -225,17 +226,6 @@ impl fmt::Debug for Workload {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Workload({self})")
     }
-}
-
-/// Output number `index` of SplitMix64 (Steele, Lea and Flood, 2014) started from `seed`.
-///
-/// Unlike a generator that is stepped, it reaches any index at once and never repeats a value.
-#[inline]
-pub fn split_mix(seed: u64, index: u64) -> u64 {
-    let state = seed.wrapping_add(index.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    let state = (state ^ (state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let state = (state ^ (state >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    state ^ (state >> 31)
 }
 
 /// Scales a random word to `0..bound`.

@@ -5,8 +5,12 @@ use maybeset_core::{HashKind, KeyHasher, LINE_BYTES, Lines, Prefetcher};
 use crate::contender::{Call, Candidate, Contender, Family, Key, Origin};
 use crate::machine::Caches;
 
-/// Lines that are requested ahead of their use, in a buffer that has outgrown L2.
-const AHEAD: usize = 128;
+/// Lines that are requested together, in a buffer that has outgrown L2. Spread out between the
+/// touches, they come more slowly.
+const BURST: usize = 8;
+
+/// Bursts that are requested ahead of their use.
+const WAITING: usize = 12;
 
 /// Keys that are hashed at a time.
 const CHUNK: usize = 256;
@@ -59,7 +63,7 @@ fn walk<K: Key>(
     mut touch: impl FnMut(usize),
 ) {
     let line = |hash: u64| maybeset_core::reduce(hash, lines as u64) as usize;
-    let (mut hashes, mut waiting, mut requested) = ([0; CHUNK], [0; AHEAD], 0);
+    let (mut hashes, mut waiting, mut requested) = ([0; CHUNK], [[0; BURST]; WAITING], 0);
     for keys in keys.chunks(CHUNK) {
         let hashes = &mut hashes[..keys.len()];
         hasher.hash_many(keys, hashes);
@@ -73,16 +77,24 @@ fn walk<K: Key>(
             } else {
                 hashes.len()
             };
-            for hash in &hashes[..share] {
-                let next = line(hash.rotate_left(11 * pass as u32));
-                prefetcher.fetch(next * LINE_BYTES);
-                touch(std::mem::replace(&mut waiting[requested % AHEAD], next));
+            let next = |hash: u64| line(hash.rotate_left(11 * pass as u32));
+            let (bursts, rest) = hashes[..share].as_chunks::<BURST>();
+            for burst in bursts {
+                let lines = burst.map(next);
+                lines
+                    .iter()
+                    .for_each(|line| prefetcher.fetch(line * LINE_BYTES));
+                std::mem::replace(&mut waiting[requested % WAITING], lines)
+                    .into_iter()
+                    .for_each(&mut touch);
                 requested += 1;
             }
+            rest.iter().for_each(|&hash| touch(next(hash)));
         }
     }
-    waiting[..requested.min(AHEAD)]
+    waiting[..requested.min(WAITING)]
         .iter()
+        .flatten()
         .copied()
         .for_each(touch);
 }

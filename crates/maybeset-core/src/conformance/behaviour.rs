@@ -118,7 +118,12 @@ pub fn unequal_slices_change_nothing<F: Subject>(maker: &Maker<F>) {
 }
 
 /// Every instruction set of this CPU writes the bits, and gives the answers, of scalar code.
+///
+/// A run under an emulator names the one it is there to test in `MAYBESET_TEST_ISA`.
 pub fn instruction_sets_agree<F: Subject>(maker: &Maker<F>) {
+    if let Ok(wanted) = std::env::var("MAYBESET_TEST_ISA") {
+        assert_eq!(Isa::best().name(), wanted);
+    }
     let (texts, numbers) = (texts(3000), (0..3000).collect::<Vec<u64>>());
     for fpr in RATES {
         let run = |isa| {

@@ -30,7 +30,8 @@ pub fn scatters_at_every_k<G: Geometry>(maker: &Maker<Fixed<G>>) {
             }
         }
     }
-    if cfg!(target_pointer_width = "64") {
+    // That many counters would need 2 GiB.
+    if G::CELL_BITS == 1 {
         for cells in [MOST_IN_LANES, MOST_IN_LANES + 1] {
             let geometry = G::from_fields(cells, 7, 0).unwrap();
             for isa in Isa::available() {

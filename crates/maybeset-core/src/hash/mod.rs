@@ -58,6 +58,9 @@ const fn mix(mut value: u64) -> u64 {
 }
 
 /// Output number `index` (from 0) of SplitMix64 seeded with `seed`.
+///
+/// Unlike a generator that is stepped, it reaches any index at once and never repeats a value.
+#[inline]
 pub const fn split_mix(seed: u64, index: u64) -> u64 {
     mix(seed.wrapping_add(index.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
 }

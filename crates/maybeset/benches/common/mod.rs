@@ -10,7 +10,5 @@ pub fn timed(call: impl FnOnce()) -> Duration {
 
 /// Scrambles a number, and gives no two the same result.
 pub fn mix(number: u64) -> u64 {
-    let step = |value: u64| (value ^ (value >> 32)).wrapping_mul(0xd6e8_feb8_6659_fd93);
-    let value = step(step(number));
-    value ^ (value >> 32)
+    maybeset_core::split_mix(0, number)
 }

@@ -121,16 +121,18 @@ fn check_near_misses<G: Geometry>(shape: Shape<G>) {
 
 /// For a filter so large that most of its pages should stay untouched.
 fn check_few_keys<G: Geometry>(shape: Shape<G>) {
-    let (mut model, hashes) = (
-        Counts::new(shape),
-        [0, 1, 2, 3].map(|index| split_mix(6, index)),
+    let mut model = Counts::new(shape);
+    let hashes = [0, 1, 2, 3, 4].map(|index| split_mix(6, index));
+    assert!(
+        hashes[..2]
+            .iter()
+            .all(|&hash| model.packed.insert_hash(hash))
     );
-    for &hash in &hashes[..3] {
-        assert!(
-            model.packed.insert_hash(hash) && model.contains(hash),
-            "{shape:?}"
-        );
-    }
+    model.packed.insert_hashes(&hashes[2..4].repeat(4), None);
+    assert!(
+        hashes[..4].iter().all(|&hash| model.contains(hash)),
+        "{shape:?}"
+    );
     check_lookups(&model, &hashes.repeat(20));
 }
 

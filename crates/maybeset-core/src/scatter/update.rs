@@ -44,6 +44,10 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
     #[inline(always)]
     pub fn update<U: Update>(self, isa: Isa, bytes: &mut [u8], hash: u64) -> bool {
         if self.is_narrow() || !self.fits_a_vector() {
+            // The CPU looks too few instructions ahead to reach all of these cells by itself.
+            if !self.is_near() {
+                self.prefetch(Prefetcher::new(bytes), hash);
+            }
             return self.update_in_turn::<U>(bytes, hash);
         }
         // A vector takes fewer instructions, so the CPU looks further ahead while it waits.

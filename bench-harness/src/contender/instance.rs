@@ -138,9 +138,10 @@ pub(super) fn contains_each<C: Candidate + ?Sized, K: Key>(
 fn contains_chained<C: Candidate, K: Key>(filter: &C, keys: &[K], answers: &mut [bool]) {
     // Neither compiler nor CPU knows that this is zero, so a key's address waits for the last answer.
     let zero = black_box(0);
-    let mut found = false;
+    let mut last = 0;
     for (index, answer) in answers.iter_mut().enumerate() {
-        found = filter.contains(keys[index + (usize::from(found) & zero)]);
-        *answer = found;
+        *answer = filter.contains(keys[index + (last & zero)]);
+        // Were it known to be 0 or 1, the compiler would branch on it, and the CPU would not wait.
+        last = black_box(usize::from(*answer));
     }
 }

@@ -104,7 +104,7 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
         self.hashes as usize <= LANES && self.cells <= MOST_IN_LANES
     }
 
-    /// Whether batch lookups use the vector forms.
+    /// Whether the filter is likely to be in cache.
     #[inline(always)]
     pub(super) fn is_near(self) -> bool {
         self.cells <= NEAR_BITS / WIDTH

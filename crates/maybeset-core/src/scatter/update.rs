@@ -43,12 +43,12 @@ impl<const WIDTH: u64> Scatter<WIDTH> {
     /// Applies `U` to the cells of `hash`.
     #[inline(always)]
     pub fn update<U: Update>(self, isa: Isa, bytes: &mut [u8], hash: u64) -> bool {
-        if self.is_narrow() || !self.fits_a_vector() {
-            // The CPU looks too few instructions ahead to reach all of these cells by itself.
-            if !self.is_near() {
-                self.prefetch(Prefetcher::new(bytes), hash);
-            }
+        if self.is_near() {
             return self.update_in_turn::<U>(bytes, hash);
+        } else if !self.fits_a_vector() {
+            // The CPU looks too few instructions ahead to reach all of these cells by itself.
+            self.prefetch(Prefetcher::new(bytes), hash);
+            return apply::<U>(bytes, self.cells_if(false, hash));
         }
         // A vector takes fewer instructions, so the CPU looks further ahead while it waits.
         let (halves, probes) = (bytemuck::cast(hash), VectorOfProbes::up_to(self.hashes));

@@ -30,12 +30,7 @@ pub fn distance(bytes: usize, lines: u32) -> usize {
 
 /// Calls `visit` on `0..len` in order, and `fetch` on each index `distance` steps earlier.
 #[inline(always)]
-pub(crate) fn run_ahead(
-    len: usize,
-    distance: usize,
-    fetch: impl Fn(usize),
-    mut visit: impl FnMut(usize),
-) {
+fn run_ahead(len: usize, distance: usize, fetch: impl Fn(usize), mut visit: impl FnMut(usize)) {
     let mut fetching = 0;
     if distance > 0 {
         for index in 0..distance.min(len) {

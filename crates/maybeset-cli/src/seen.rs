@@ -143,9 +143,9 @@ fn save_on_signal(shared: Arc<Shared>) -> Result<()> {
         match state.save() {
             // Dying of the signal is what tells a shell to stop its script.
             Ok(()) => _ = signal_hook::low_level::emulate_default_handler(signal),
-            Err(error) => crate::report(&error),
+            Err(error) => crate::failure::report(&error),
         }
-        std::process::exit(crate::TROUBLE.into());
+        std::process::exit(crate::failure::STATUS.into());
     })?;
     Ok(())
 }

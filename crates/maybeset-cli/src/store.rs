@@ -5,10 +5,9 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::{Args, ValueHint};
 use maybeset::prelude::*;
 use same_file::Handle;
-
-use crate::args::OutputArgs;
 
 /// The path as errors name it.
 pub fn name(path: &Path) -> String {
@@ -118,6 +117,18 @@ pub fn create(path: &Path, filter: &AnyFilter) -> Result<bool> {
         io::Result::Ok(true)
     };
     create().with_context(|| name(path))
+}
+
+/// Where a new filter goes.
+#[derive(Args)]
+pub struct OutputArgs {
+    /// The filter file to write
+    #[arg(short, long, value_name = "FILTER", value_hint = ValueHint::FilePath)]
+    pub output: PathBuf,
+
+    /// Replace the output file if it exists
+    #[arg(long)]
+    pub force: bool,
 }
 
 /// Where `build` or `merge` will put its filter.

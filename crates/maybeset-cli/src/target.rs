@@ -6,10 +6,11 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
 use maybeset::KeyHasher;
 use maybeset::prelude::*;
+use maybeset_valkey::SharedFilter;
 
-use crate::args::KeyArgs;
 use crate::description::Description;
 use crate::filling::Filling;
+use crate::input::KeyArgs;
 use crate::server::{self, Adding, RiskArgs, ServerArgs};
 use crate::store::{self, Lock};
 
@@ -120,5 +121,29 @@ impl AddTarget for LockedFile {
         Err(overfill
             .error(advice, &command)
             .context(store::name(&self.lock.path)))
+    }
+}
+
+impl CheckTarget for SharedFilter {
+    fn key_hasher(&self) -> KeyHasher {
+        *self.shape().hasher()
+    }
+
+    fn look_up(&mut self, hashes: &[u64], answers: &mut [bool]) -> Result<()> {
+        Ok(self.contains_hashes(hashes, answers)?)
+    }
+}
+
+impl AddTarget for Adding {
+    fn key_hasher(&self) -> KeyHasher {
+        Adding::key_hasher(self)
+    }
+
+    fn add(&mut self, hashes: &[u64]) -> Result<()> {
+        Adding::add(self, hashes)
+    }
+
+    fn commit(self: Box<Self>, _: &KeyArgs) -> Result<()> {
+        Ok(())
     }
 }

@@ -3,8 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 
-use crate::args::KeyArgs;
-use crate::input::Chunks;
+use crate::input::{Chunks, KeyArgs};
 use crate::server::RiskArgs;
 use crate::target::TargetArgs;
 

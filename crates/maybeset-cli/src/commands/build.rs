@@ -7,11 +7,10 @@ use clap::{Args, ValueHint};
 use maybeset::prelude::*;
 use maybeset_input::{parse_count, parse_rate};
 
-use crate::args::{KeyArgs, OutputArgs};
 use crate::filling::Filling;
-use crate::input::{Chunks, Inputs};
+use crate::input::{Chunks, Inputs, KeyArgs};
 use crate::recipe::{Kind, Recipe, first_capacity};
-use crate::store::{self, Destination};
+use crate::store::{self, Destination, OutputArgs};
 
 const DEFAULT_FPR: f64 = 0.01;
 

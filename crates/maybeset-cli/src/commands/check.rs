@@ -6,8 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Args;
 
-use crate::args::{FieldArgs, InputArgs};
-use crate::input::{Chunk, Chunks, Inputs, KeyRule};
+use crate::input::{Chunk, Chunks, FieldArgs, InputArgs, Inputs, KeyRule};
 use crate::output::{self, LinePrinter};
 use crate::progress;
 use crate::target::TargetArgs;
@@ -55,10 +54,6 @@ pub struct Check {
 
     #[command(flatten)]
     input: InputArgs,
-
-    /// Changes nothing: a line is always tried with and without its surrounding blanks
-    #[arg(long)]
-    raw: bool,
 }
 
 impl Check {

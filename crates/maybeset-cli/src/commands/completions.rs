@@ -1,10 +1,9 @@
 //! `maybeset completions`
 
 use anyhow::Result;
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 
-use crate::args::Cli;
 use crate::output;
 
 const EXAMPLES: &str = "\
@@ -21,9 +20,9 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, mut command: Command) -> Result<()> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "maybeset", &mut script);
+        clap_complete::generate(self.shell, &mut command, "maybeset", &mut script);
         output::print(script)
     }
 }

@@ -8,8 +8,7 @@ use maybeset::prelude::*;
 use maybeset::{HashKind, KeyHasher};
 use maybeset_input::parse_rate;
 
-use crate::args::{FieldArgs, InputArgs};
-use crate::input::{Chunks, DistinctCounter, Inputs, KeyRule};
+use crate::input::{Chunks, DistinctCounter, FieldArgs, InputArgs, Inputs, KeyRule};
 use crate::output::LinePrinter;
 use crate::recipe::{Kind, Recipe, first_capacity};
 use crate::seen::Seen;
@@ -44,10 +43,6 @@ pub struct Dedupe {
 
     #[command(flatten)]
     input: InputArgs,
-
-    /// Changes nothing: lines are always compared with their surrounding blanks
-    #[arg(long)]
-    raw: bool,
 }
 
 impl Dedupe {

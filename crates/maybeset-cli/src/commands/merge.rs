@@ -12,10 +12,9 @@ use maybeset::prelude::*;
 use maybeset::{Fixed, Geometry, Shape};
 use twox_hash::XxHash3_64;
 
-use crate::args::OutputArgs;
 use crate::filling::Overfill;
 use crate::recipe::Kind;
-use crate::store::{self, Destination};
+use crate::store::{self, Destination, OutputArgs};
 use crate::{progress, text};
 
 /// Bytes of a file that are in memory at a time: a whole number of lines.

@@ -3,10 +3,9 @@
 use anyhow::Result;
 use clap::{Args, ValueHint};
 
-use crate::args::OutputArgs;
 use crate::progress;
 use crate::server::ServerArgs;
-use crate::store::Destination;
+use crate::store::{Destination, OutputArgs};
 
 const EXAMPLES: &str = "\
 Examples:

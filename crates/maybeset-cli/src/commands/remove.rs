@@ -6,8 +6,7 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueHint};
 use maybeset::{AnyFilter, Lookup, Remove as _};
 
-use crate::args::KeyArgs;
-use crate::input::Chunks;
+use crate::input::{Chunks, KeyArgs};
 use crate::recipe::Kind;
 use crate::store::{self, Lock};
 use crate::text;

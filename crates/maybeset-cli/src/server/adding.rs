@@ -6,8 +6,6 @@ use anyhow::{Context, Result, ensure};
 use maybeset::{KeyHasher, Target};
 use maybeset_valkey::SharedFilter;
 
-use crate::args::KeyArgs;
-use crate::target::AddTarget;
 use crate::{filling, text};
 
 /// How often the filter is measured while its capacity in keys goes in. Measuring again, unlike
@@ -57,21 +55,15 @@ impl Adding {
         );
         Ok(())
     }
-}
 
-impl AddTarget for Adding {
-    fn key_hasher(&self) -> KeyHasher {
+    pub fn key_hasher(&self) -> KeyHasher {
         *self.filter.shape().hasher()
     }
 
-    fn add(&mut self, hashes: &[u64]) -> Result<()> {
+    pub fn add(&mut self, hashes: &[u64]) -> Result<()> {
         self.insert(hashes).with_context(|| match self.keys_added {
             0 => self.filter.name().to_owned(),
             added => format!("{}, after {} keys", self.filter.name(), text::count(added)),
         })
-    }
-
-    fn commit(self: Box<Self>, _: &KeyArgs) -> Result<()> {
-        Ok(())
     }
 }

@@ -8,12 +8,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, value_parser};
-use maybeset::KeyHasher;
 use maybeset_valkey::{Client, SharedFilter};
 
 pub use adding::Adding;
-
-use crate::target::CheckTarget;
 
 /// Other users of a machine can see a command's arguments, but not its environment.
 const PASSWORD_VARIABLE: &str = "MAYBESET_PASSWORD";
@@ -87,15 +84,5 @@ impl ServerArgs {
 
     pub fn open(&self, url: &str, risks: &RiskArgs) -> Result<SharedFilter> {
         Ok(self.client(url, risks)?.open(self.name()?)?)
-    }
-}
-
-impl CheckTarget for SharedFilter {
-    fn key_hasher(&self) -> KeyHasher {
-        *self.shape().hasher()
-    }
-
-    fn look_up(&mut self, hashes: &[u64], answers: &mut [bool]) -> Result<()> {
-        Ok(self.contains_hashes(hashes, answers)?)
     }
 }

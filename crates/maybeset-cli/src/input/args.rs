@@ -1,49 +1,16 @@
-//! The command line, and the options that several commands share.
+//! The options of every command that reads keys.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::{Args, ValueHint};
 use maybeset_input::Terminator;
 
-use crate::commands::{
-    add, build, check, completions, dedupe, info, merge, plan, pull, push, remove,
-};
-use crate::input::{Field, Inputs, KeyRule, parse_delimiter};
+use super::field::{Field, parse_delimiter};
+use super::keys::KeyRule;
+use super::sources::Inputs;
 use crate::text;
-
-const EXAMPLES: &str = "\
-Examples:
-  maybeset build names.txt -o names.mset
-  maybeset check names.mset --key ada
-  tail -f urls.log | maybeset dedupe --fpr 1e-9
-  maybeset plan --capacity 100M --fpr 0.1%
-
-Errors exit with status 2. `maybeset COMMAND --help` has more examples.";
-
-/// Build Bloom filters from lists of keys, and ask them what may be present
-#[derive(Parser)]
-#[command(name = "maybeset", version, after_help = EXAMPLES)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Command,
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    Build(build::Build),
-    Check(check::Check),
-    Add(add::Add),
-    Remove(remove::Remove),
-    Dedupe(dedupe::Dedupe),
-    Merge(merge::Merge),
-    Info(info::Info),
-    Plan(plan::Plan),
-    Push(push::Push),
-    Pull(pull::Pull),
-    Completions(completions::Completions),
-}
 
 /// Where lines come from.
 #[derive(Args)]
@@ -123,16 +90,4 @@ impl FieldArgs {
             number,
         })
     }
-}
-
-/// Where a new filter goes.
-#[derive(Args)]
-pub struct OutputArgs {
-    /// The filter file to write
-    #[arg(short, long, value_name = "FILTER", value_hint = ValueHint::FilePath)]
-    pub output: PathBuf,
-
-    /// Replace the output file if it exists
-    #[arg(long)]
-    pub force: bool,
 }

@@ -1,0 +1,14 @@
+//! How the command ends after an error.
+
+use std::io::{self, Write};
+
+use crate::server::secrets;
+
+/// The exit status of every error, as in grep, where 1 means that no line was selected.
+pub const STATUS: u8 = 2;
+
+pub fn report(error: &anyhow::Error) {
+    let message = secrets::hide(&format!("{error:#}"));
+    // If standard error is closed too, there is nobody left to tell.
+    _ = writeln!(io::stderr(), "maybeset: {message}");
+}

@@ -39,8 +39,9 @@ pub trait Key {
     #[doc(hidden)]
     const IS_NUMBER: bool = false;
 
+    /// It takes no `self`, or importing this trait would hide `str::bytes` from a `String`.
     #[doc(hidden)]
-    fn bytes(&self) -> &[u8] {
+    fn bytes(_key: &Self) -> &[u8] {
         &[]
     }
 }
@@ -52,12 +53,12 @@ macro_rules! byte_keys {
 
             #[inline(always)]
             fn hash_with(&self, hasher: &KeyHasher) -> KeyHash {
-                hasher.digest(Domain::Bytes, Key::bytes(self))
+                hasher.digest_text(self.as_ref())
             }
 
             #[inline(always)]
-            fn bytes(&self) -> &[u8] {
-                self.as_ref()
+            fn bytes(key: &Self) -> &[u8] {
+                key.as_ref()
             }
         }
     )*};
@@ -75,8 +76,8 @@ macro_rules! pointer_keys {
             }
 
             #[inline(always)]
-            fn bytes(&self) -> &[u8] {
-                K::bytes(self)
+            fn bytes(key: &Self) -> &[u8] {
+                K::bytes(key)
             }
         }
     )*};
@@ -153,9 +154,19 @@ keys_as!(
     isize => |value| value as i64,
     bool => |value| u64::from(value),
     char => |value| value.encode_utf8(&mut [0; 4]),
-    Ipv4Addr => |address| address.octets(),
-    Ipv6Addr => |address| address.octets(),
+    Ipv4Addr => |address| Binary(address.octets()),
+    Ipv6Addr => |address| Binary(address.octets()),
 );
+
+/// Bytes that are not text, and so have no case to ignore.
+struct Binary<const N: usize>([u8; N]);
+
+impl<const N: usize> Key for Binary<N> {
+    #[inline(always)]
+    fn hash_with(&self, hasher: &KeyHasher) -> KeyHash {
+        hasher.digest(Domain::Bytes, self.0)
+    }
+}
 
 impl Key for IpAddr {
     fn hash_with(&self, hasher: &KeyHasher) -> KeyHash {
@@ -216,7 +227,9 @@ struct Chain<'a> {
 
 impl Hasher for Chain<'_> {
     fn write(&mut self, bytes: &[u8]) {
-        self.state = self.hasher.hash(&(self.state, bytes));
+        // Numbers arrive as bytes too, and must not lose their case bit.
+        let hasher = self.hasher.ignoring_ascii_case(false);
+        self.state = hasher.hash(&(self.state, bytes));
     }
 
     fn finish(&self) -> u64 {

@@ -48,6 +48,8 @@ pub struct Options {
     pub seed: Option<u64>,
     /// See the builder's `hash`.
     pub hash: HashKind,
+    /// See the builder's `ignore_ascii_case`.
+    pub ignore_ascii_case: bool,
     /// See the builder's `isa`.
     pub isa: Option<Isa>,
 }
@@ -71,7 +73,7 @@ impl Options {
         });
         #[cfg(not(feature = "std"))]
         let seed = self.seed.ok_or(Error::Missing("seed"))?;
-        let hasher = KeyHasher::new(self.hash, seed);
+        let hasher = KeyHasher::new(self.hash, seed).ignoring_ascii_case(self.ignore_ascii_case);
         Ok(self.isa.map_or(hasher, |isa| hasher.with_isa(isa)))
     }
 
@@ -163,6 +165,13 @@ macro_rules! builder_methods {
         /// The hash function. The default is XXH3.
         pub fn hash(mut self, kind: $crate::HashKind) -> Self {
             self.options.hash = kind;
+            self
+        }
+
+        /// Whether text and byte strings that differ only in ASCII case are one key. The filter's
+        /// file records it.
+        pub fn ignore_ascii_case(mut self, ignore: bool) -> Self {
+            self.options.ignore_ascii_case = ignore;
             self
         }
 

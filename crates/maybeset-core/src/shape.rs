@@ -86,8 +86,7 @@ impl<G: Geometry> Shape<G> {
         } else if self.geometry != other.geometry {
             Err(Error::Mismatch("layout"))
         } else {
-            self.hasher
-                .check_is(other.hasher.kind(), other.hasher.seed())
+            self.hasher.check_is(other.hasher.identity())
         }
     }
 }

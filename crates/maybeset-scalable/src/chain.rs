@@ -14,7 +14,7 @@ use crate::{Plan, ScalableBuilder};
 /// grow it. It has no union or intersection, which would break the bound.
 ///
 /// Needs the `scalable` feature of `maybeset`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Scalable<F> {
     pub(crate) plan: Plan,
     pub(crate) hasher: KeyHasher,
@@ -22,6 +22,14 @@ pub struct Scalable<F> {
     pub(crate) stages: Vec<Stage<F>>,
     /// How many more keys the last stage takes within its capacity and the chain's limit.
     pub(crate) room: u64,
+    /// How many more keys `insert` puts in the last stage past that, before it tries to grow again.
+    pub(crate) overfill: u64,
+}
+
+impl<F: PartialEq> PartialEq for Scalable<F> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.plan, self.hasher, &self.stages) == (other.plan, other.hasher, &other.stages)
+    }
 }
 
 /// One link of a [`Scalable`] filter.
@@ -110,6 +118,7 @@ impl<G: BitGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
             .stages
             .last()
             .map_or(0, |last| last.capacity.saturating_sub(last.keys));
+        self.overfill = 0;
         self.room = in_stage.min(self.max_keys().saturating_sub(self.stored()));
     }
 }
@@ -136,6 +145,7 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
             hasher,
             stages: Vec::new(),
             room: 0,
+            overfill: 0,
         };
         filter.grow()?;
         Ok(filter)

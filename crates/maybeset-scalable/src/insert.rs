@@ -69,7 +69,7 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
         {
             return Ok(false);
         }
-        if self.room == 0 && !self.make_room(hash, when_full)? {
+        if self.room_for(when_full) == 0 && !self.make_room(hash, when_full)? {
             return Ok(false);
         }
         let last = self.stages.len() - 1;
@@ -93,13 +93,28 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
                 fpr,
             });
         }
-        if last.keys >= last.capacity
+        let capacity = last.capacity;
+        if last.keys >= capacity
             && let Err(error) = self.grow()
-            && when_full == WhenFull::Refuse
         {
-            return Err(error);
+            if when_full == WhenFull::Refuse {
+                return Err(error);
+            }
+            // Sizing a stage and asking for its memory takes as long as a hundred inserts.
+            self.overfill = (capacity / 16).max(4096);
+        } else if self.room == 0 {
+            let last = &self.stages[self.stages.len() - 1];
+            self.overfill = last.capacity - last.keys;
         }
         Ok(true)
+    }
+
+    #[inline(always)]
+    fn room_for(&self, when_full: WhenFull) -> u64 {
+        match when_full {
+            WhenFull::Refuse => self.room,
+            WhenFull::Overfill => self.room.max(self.overfill),
+        }
     }
 
     #[inline(always)]
@@ -107,6 +122,7 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
         let last = self.stages.len() - 1;
         self.stages[last].keys = self.stages[last].keys.saturating_add(added);
         self.room = self.room.saturating_sub(added);
+        self.overfill = self.overfill.saturating_sub(added);
     }
 
     fn add_many(
@@ -118,7 +134,9 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
         check_answers(hashes.len(), was_new.as_deref());
         while !hashes.is_empty() {
             // No more at once than the last stage has room for, so it cannot close midway.
-            let len = hashes.len().min(self.room.clamp(1, CHUNK as u64) as usize);
+            let len = hashes
+                .len()
+                .min(self.room_for(when_full).clamp(1, CHUNK as u64) as usize);
             let (now, mut answers) = (&hashes[..len], take_answers(&mut was_new, len));
             if self.goes_key_by_key(len) {
                 self.prefetch(now);

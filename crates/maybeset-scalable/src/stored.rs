@@ -63,6 +63,7 @@ impl<G: BitGeometry, S: AsRef<[u8]>> Stored for Scalable<Fixed<G, S>> {
             hasher: header.hasher,
             stages,
             room: 0,
+            overfill: 0,
         };
         filter.recount_room();
         Ok(filter)

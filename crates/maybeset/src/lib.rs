@@ -91,6 +91,12 @@ pub mod prelude {
     pub use crate::{AnyFilter, DefaultFilter};
 }
 
+/// What goes with saving and loading.
+pub mod format {
+    #[cfg(feature = "std")]
+    pub use maybeset_core::format::was_replaced;
+}
+
 /// False-positive rates as pure functions: the exact models, and the textbook formulas.
 pub mod model {
     /// Needs the `blocked` feature.

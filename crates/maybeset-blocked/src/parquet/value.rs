@@ -15,7 +15,12 @@ use twox_hash::XxHash64;
 /// | `FLOAT`, `DOUBLE` | `f32`, `f64` |
 /// | `BYTE_ARRAY`, `FIXED_LEN_BYTE_ARRAY` | `str`, `String`, `[u8]`, `Vec<u8>`, `[u8; N]` |
 ///
-/// Floats go by their bits, so a query for zero must try both `0.0` and `-0.0`.
+/// Floats go by their bits, so a query for zero must try both `0.0` and `-0.0`. NaN has many bit
+/// patterns, so a filter cannot rule it out: skip the filter when you look for NaN.
+///
+/// A decimal is its unscaled integer in the physical type that the file's schema names, and that
+/// differs between writers: `INT32`, `INT64`, or big-endian bytes. Pad a `FIXED_LEN_BYTE_ARRAY` to
+/// the column's length. A `BYTE_ARRAY` decimal can be written at several lengths, so skip its filter.
 ///
 /// A logical type hashes as the value that it is stored as:
 ///

@@ -18,7 +18,7 @@ pub(super) fn replace(path: &Path, write: &dyn Fn(&File) -> io::Result<()>) -> i
     };
     let path = follow_links(std::path::absolute(path)?);
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
-    // Opened first, so that a folder which cannot be synced fails before anything has changed.
+    // Opened first, so that a folder which cannot be read fails before anything has changed.
     #[cfg(unix)]
     let open_folder = File::open(folder)?;
 
@@ -38,8 +38,31 @@ pub(super) fn replace(path: &Path, write: &dyn Fn(&File) -> io::Result<()>) -> i
     temporary.persist(&path)?;
     // The rename is durable only once the folder is.
     #[cfg(unix)]
-    open_folder.sync_all()?;
+    judge_folder_sync(open_folder.sync_all())?;
     Ok(())
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the file was replaced, but its folder could not be synced, so a power cut may bring the old one back: {0}"
+)]
+struct FolderNotSynced(io::Error);
+
+/// Some network file systems cannot sync a folder at all. Their server has made the rename durable.
+#[cfg(unix)]
+fn judge_folder_sync(outcome: io::Result<()>) -> io::Result<()> {
+    outcome.or_else(|error| match error.kind() {
+        ErrorKind::InvalidInput | ErrorKind::Unsupported => Ok(()),
+        kind => Err(io::Error::new(kind, FolderNotSynced(error))),
+    })
+}
+
+/// Whether `save` had already put the new file in place when it failed with `error`. After any
+/// other error the old file is unchanged. Needs the `std` feature.
+pub fn was_replaced(error: &io::Error) -> bool {
+    error
+        .get_ref()
+        .is_some_and(|cause| cause.is::<FolderNotSynced>())
 }
 
 /// Unlike `canonicalize`, this follows a link whose file does not exist yet. A loop of links has
@@ -98,5 +121,18 @@ fn copy_acl(old: &Path, new: &File) -> rustix::io::Result<()> {
         },
         Err(Errno::NOTSUP) => Ok(()),
         Err(error) => Err(error),
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_folder_sync_says_that_the_file_changed() {
+        let judge = |code| judge_folder_sync(Err(io::Error::from_raw_os_error(code)));
+        assert!(judge(libc::EINVAL).is_ok() && judge(libc::ENOTSUP).is_ok());
+        assert!(was_replaced(&judge(libc::EIO).unwrap_err()));
+        assert!(!was_replaced(&not_a_file()));
     }
 }

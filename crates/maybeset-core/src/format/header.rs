@@ -83,18 +83,22 @@ impl fmt::Display for Variant {
     }
 }
 
-fn hash_code(kind: HashKind) -> u8 {
-    match kind {
+/// Added to the hash's code in a filter that ignores ASCII case.
+const IGNORES_CASE: u8 = 0x80;
+
+fn hash_code(hasher: &KeyHasher) -> u8 {
+    let function = match hasher.kind() {
         HashKind::Xxh3 => 1,
         #[cfg(feature = "fxhash")]
         HashKind::Fx => 2,
         #[cfg(feature = "siphash")]
         HashKind::Sip13 => 3,
-    }
+    };
+    function + IGNORES_CASE * u8::from(hasher.ignores_ascii_case())
 }
 
 fn hash_from_code(code: u8) -> Result<HashKind, LoadError> {
-    match code {
+    match code & !IGNORES_CASE {
         1 => Ok(HashKind::Xxh3),
         #[cfg(feature = "fxhash")]
         2 => Ok(HashKind::Fx),
@@ -131,7 +135,7 @@ impl Header {
         });
         let kinds = u64::from(VERSION)
             | (self.variant as u64) << 32
-            | u64::from(hash_code(self.hasher.kind())) << 40
+            | u64::from(hash_code(&self.hasher)) << 40
             | (self.sections.len() as u64) << 48;
         let first = [
             u64::from_le_bytes(MAGIC),
@@ -188,7 +192,9 @@ impl Header {
         Error::check_range("the version", version.into(), 1..=VERSION.into())?;
         let variant = Variant::from_code((kinds >> 32) as u8)?;
         check_variant(variant)?;
-        let hasher = KeyHasher::new(hash_from_code((kinds >> 40) as u8)?, seed);
+        let hash = (kinds >> 40) as u8;
+        let hasher = KeyHasher::new(hash_from_code(hash)?, seed)
+            .ignoring_ascii_case(hash & IGNORES_CASE != 0);
         let count = Error::check_range(
             "the number of sections",
             kinds >> 48,

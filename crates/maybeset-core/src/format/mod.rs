@@ -19,6 +19,8 @@ mod write;
 use alloc::vec::Vec;
 
 pub use error::LoadError;
+#[cfg(feature = "std")]
+pub use file::was_replaced;
 pub use header::{Header, MAX_SECTIONS, VERSION, Variant};
 #[cfg(feature = "mmap")]
 pub use mapped::{Map, Mapped};

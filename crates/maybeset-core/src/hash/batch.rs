@@ -29,7 +29,8 @@ impl KeyHasher {
         } else {
             WORTH_VECTORS
         };
-        if keys.len() < fewest || self.kind != HashKind::Xxh3 {
+        if keys.len() < fewest || self.kind != HashKind::Xxh3 || (K::IS_BYTES && self.ignores_case)
+        {
             return hash_each(self, keys, hashes);
         }
         with_simd!(self.isa, simd => {
@@ -61,7 +62,7 @@ fn hash_by_length<S: Simd, K: Key>(simd: S, seed: u64, keys: &[K], hashes: &mut 
     let mut lengths = [0; GROUP];
     for (length, key) in lengths.iter_mut().zip(keys) {
         // A length that wraps lands in the wrong class, which only costs time.
-        *length = key.bytes().len() as u8;
+        *length = K::bytes(key).len() as u8;
     }
     let lengths = u8x64::simd_from(simd, lengths);
     let mut left = u64::MAX >> (GROUP - keys.len());
@@ -70,7 +71,7 @@ fn hash_by_length<S: Simd, K: Key>(simd: S, seed: u64, keys: &[K], hashes: &mut 
         left ^= class;
         while class != 0 {
             let index = class.trailing_zeros() as usize;
-            hashes[index] = xxh3(seed, keys[index].bytes());
+            hashes[index] = xxh3(seed, K::bytes(&keys[index]));
             class &= class - 1;
         }
         if left == 0 {

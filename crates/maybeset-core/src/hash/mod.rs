@@ -89,6 +89,7 @@ fn xxh3_long(seed: u64, bytes: &[u8]) -> u64 {
 #[derive(Clone, Copy)]
 pub struct KeyHasher {
     kind: HashKind,
+    ignores_case: bool,
     isa: Isa,
     seed: u64,
     /// One for each [`Domain`]. XXH3 all but XORs its seed into short keys, so seeds 1 and 2, taken
@@ -102,6 +103,7 @@ impl KeyHasher {
         let mixed = [0, 1, 2, 3].map(|domain| split_mix(seed, domain));
         Self {
             kind,
+            ignores_case: false,
             isa: Isa::best(),
             seed,
             mixed,
@@ -112,6 +114,20 @@ impl KeyHasher {
     #[must_use]
     pub fn with_isa(self, isa: Isa) -> Self {
         Self { isa, ..self }
+    }
+
+    /// The same hasher, taking `A` to `Z` in text and byte strings for `a` to `z`, or not.
+    #[must_use]
+    pub fn ignoring_ascii_case(self, ignores_case: bool) -> Self {
+        Self {
+            ignores_case,
+            ..self
+        }
+    }
+
+    /// Whether keys that differ only in ASCII case are one key.
+    pub fn ignores_ascii_case(&self) -> bool {
+        self.ignores_case
     }
 
     /// The hash function.
@@ -142,20 +158,39 @@ impl KeyHasher {
     pub fn hashed<K: Key + ?Sized>(&self, key: &K) -> HashedKey {
         HashedKey {
             hash: self.hash(key),
+            hasher: self.identity(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn identity(&self) -> Identity {
+        Identity {
             kind: self.kind,
+            ignores_case: self.ignores_case,
             seed: self.seed,
         }
     }
 
-    /// An error unless this hasher has the given function and seed.
+    /// An error that names the difference, unless `other` is this hasher's identity.
     #[inline]
-    pub(crate) fn check_is(&self, kind: HashKind, seed: u64) -> Result<(), Error> {
-        if self.kind != kind {
+    pub(crate) fn check_is(&self, other: Identity) -> Result<(), Error> {
+        if self.kind != other.kind {
             Err(Error::Mismatch("hash function"))
-        } else if self.seed != seed {
+        } else if self.seed != other.seed {
             Err(Error::Mismatch("seed"))
+        } else if self.ignores_case != other.ignores_case {
+            Err(Error::Mismatch("whether they ignore case"))
         } else {
             Ok(())
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn digest_text(&self, text: &[u8]) -> KeyHash {
+        if self.ignores_case {
+            digest_lowercase(self, text)
+        } else {
+            self.digest(Domain::Bytes, text)
         }
     }
 
@@ -169,6 +204,28 @@ impl KeyHasher {
             digest_by(self.kind, seed, bytes)
         })
     }
+}
+
+/// Text up to this long is lower-cased on the stack.
+const FOLDED_ON_STACK: usize = 256;
+
+#[inline(never)]
+fn digest_lowercase(hasher: &KeyHasher, text: &[u8]) -> KeyHash {
+    let mut buffer = [0; FOLDED_ON_STACK];
+    let Some(folded) = buffer.get_mut(..text.len()) else {
+        return hasher.digest(Domain::Bytes, &text.to_ascii_lowercase());
+    };
+    folded.copy_from_slice(text);
+    folded.make_ascii_lowercase();
+    hasher.digest(Domain::Bytes, &*folded)
+}
+
+/// What two hashers must share to give the same hashes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Identity {
+    kind: HashKind,
+    ignores_case: bool,
+    seed: u64,
 }
 
 /// Cold, so that the default hash is a straight run of code even when the others are compiled in.
@@ -204,7 +261,7 @@ fn sip13(seed: u64, bytes: &[u8]) -> u64 {
 
 impl PartialEq for KeyHasher {
     fn eq(&self, other: &Self) -> bool {
-        self.check_is(other.kind, other.seed).is_ok()
+        self.identity() == other.identity()
     }
 }
 
@@ -215,6 +272,7 @@ impl fmt::Debug for KeyHasher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("KeyHasher")
             .field("kind", &self.kind)
+            .field("ignores_ascii_case", &self.ignores_case)
             .field("isa", &self.isa)
             .finish_non_exhaustive()
     }
@@ -229,22 +287,21 @@ pub struct KeyHash(pub(crate) u64);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct HashedKey {
     hash: u64,
-    kind: HashKind,
-    seed: u64,
+    hasher: Identity,
 }
 
 impl HashedKey {
     /// The bare hash, or an error if `hasher` is not the one that made it.
     #[inline]
     pub fn for_hasher(&self, hasher: &KeyHasher) -> Result<u64, Error> {
-        hasher.check_is(self.kind, self.seed).map(|()| self.hash)
+        hasher.check_is(self.hasher).map(|()| self.hash)
     }
 }
 
 impl fmt::Debug for HashedKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("HashedKey")
-            .field("kind", &self.kind)
+            .field("kind", &self.hasher.kind)
             .finish_non_exhaustive()
     }
 }

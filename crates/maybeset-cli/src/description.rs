@@ -21,6 +21,7 @@ pub struct Description {
     hash: &'static str,
     /// Text, since most readers of JSON would round a 64-bit number.
     seed: String,
+    ignores_case: bool,
     /// None for a filter that grows, or that was given a size.
     capacity: Option<u64>,
     estimated_keys: u64,
@@ -106,6 +107,7 @@ impl Description {
             stages: arrays.len(),
             hash: filter.hasher().kind().name(),
             seed: filter.hasher().seed().to_string(),
+            ignores_case: filter.hasher().ignores_ascii_case(),
             capacity: target
                 .filter(|_| kind != Kind::Scalable)
                 .map(|target| target.capacity),
@@ -128,6 +130,7 @@ impl Description {
             stages: 1,
             hash: shape.hasher().kind().name(),
             seed: shape.hasher().seed().to_string(),
+            ignores_case: shape.hasher().ignores_ascii_case(),
             capacity: target.map(|target| target.capacity),
             estimated_keys: shared.estimated_len,
             fill: shared.fill,
@@ -138,6 +141,20 @@ impl Description {
                 nodes: shared.nodes,
             }),
         }
+    }
+
+    /// `blocked, 1.26 MB, false-positive rate 0.997%`
+    pub fn in_brief(&self) -> String {
+        let (size, rate) = (text::bytes(self.bytes), text::rate(self.current_fpr));
+        format!("{}, {size}, false-positive rate {rate}", self.kind)
+    }
+
+    /// What to say if the rate is above its target, by enough to show.
+    pub fn excess(&self) -> Option<String> {
+        let target = self.target_fpr.filter(|&fpr| self.current_fpr > fpr)?;
+        let (now, target) = (text::rate(self.current_fpr), text::rate(target));
+        (now != target)
+            .then(|| format!("the false-positive rate is now {now}, above its target of {target}"))
     }
 
     pub fn to_text(&self) -> String {
@@ -172,7 +189,11 @@ impl Description {
                 format!("{} {cell}, k = {}", text::count(self.cells), self.hashes),
                 &[layout, stages],
             ),
-            row("hash", format!("{}, seed {}", self.hash, self.seed), &[]),
+            row(
+                "hash",
+                format!("{}, seed {}", self.hash, self.seed),
+                &[self.ignores_case.then(|| "ignores ASCII case".to_owned())],
+            ),
             row(
                 "keys",
                 format!("about {}", text::count(self.estimated_keys)),

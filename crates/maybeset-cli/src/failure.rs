@@ -1,4 +1,4 @@
-//! How the command ends after an error.
+//! Errors and notes, on standard error.
 
 use std::io::{self, Write};
 
@@ -8,7 +8,10 @@ use crate::server::secrets;
 pub const STATUS: u8 = 2;
 
 pub fn report(error: &anyhow::Error) {
-    let message = secrets::hide(&format!("{error:#}"));
+    note(&format!("{error:#}"));
+}
+
+pub fn note(message: &str) {
     // If standard error is closed too, there is nobody left to tell.
-    _ = writeln!(io::stderr(), "maybeset: {message}");
+    _ = writeln!(io::stderr(), "maybeset: {}", secrets::hide(message));
 }

@@ -10,12 +10,23 @@ use crate::text;
 /// Inserts in order. It fails if a scalable filter cannot grow and keep its rate.
 pub fn insert(filter: &mut AnyFilter, hashes: &[u64], was_new: &mut Vec<bool>) -> Result<()> {
     was_new.resize(hashes.len(), false);
-    match filter {
-        AnyFilter::Scalable(chain) => chain.try_insert_hashes(hashes, Some(was_new))?,
-        AnyFilter::ScalableBlocked(chain) => chain.try_insert_hashes(hashes, Some(was_new))?,
-        fixed => fixed.insert_hashes(hashes, Some(was_new)),
-    }
-    Ok(())
+    let inserted = match filter {
+        AnyFilter::Scalable(chain) => chain.try_insert_hashes(hashes, Some(was_new)),
+        AnyFilter::ScalableBlocked(chain) => chain.try_insert_hashes(hashes, Some(was_new)),
+        fixed => {
+            fixed.insert_hashes(hashes, Some(was_new));
+            Ok(())
+        }
+    };
+    inserted.map_err(|error| match error {
+        maybeset::Error::Full { max_keys, fpr } => anyhow::anyhow!(
+            "a scalable filter keeps a rate of {} for at most {} keys; \
+             a higher --fpr allows more",
+            text::rate(fpr),
+            text::count(max_keys)
+        ),
+        other => other.into(),
+    })
 }
 
 /// A filter, with a count of what goes into it.
@@ -104,6 +115,7 @@ impl Overfill {
             capacity: round_up(needed),
             fpr: target.fpr,
             seed: None,
+            ignores_case: filter.hasher().ignores_ascii_case(),
         };
         is_overfull(target, fewest, fpr).then_some(Self {
             target,

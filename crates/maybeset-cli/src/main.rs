@@ -11,6 +11,7 @@ mod recipe;
 mod seen;
 mod server;
 mod store;
+mod summary;
 mod target;
 mod text;
 

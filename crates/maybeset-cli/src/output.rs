@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
-use maybeset_input::Batch;
+use maybeset_input::Records;
 use same_file::Handle;
 
 /// Whoever read standard output has gone, as `head` does. The command ends quietly.
@@ -18,9 +18,18 @@ fn checked(result: io::Result<()>) -> Result<()> {
     })
 }
 
+/// Standard output. `io::Stdout` would pretend that a write to a read-only descriptor worked.
+pub fn stdout() -> Result<impl Write + use<>> {
+    #[cfg(unix)]
+    let stdout = std::fs::File::from(std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?);
+    #[cfg(not(unix))]
+    let stdout = io::stdout();
+    Ok(stdout)
+}
+
 /// Writes `text` at once. Unlike `print!`, it does not panic on a closed pipe.
 pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    let mut stdout = io::stdout();
+    let mut stdout = stdout()?;
     checked(
         stdout
             .write_all(text.as_ref())
@@ -43,23 +52,36 @@ pub fn sync() -> Result<()> {
     checked(file().map_or(Ok(()), |handle| handle.as_file().sync_data()))
 }
 
-/// Prints chosen lines of batches.
-pub struct LinePrinter {
-    stdout: BufWriter<io::Stdout>,
+/// Prints chosen records of batches.
+pub struct Printer<W: Write> {
+    stdout: BufWriter<W>,
     chosen: Vec<u32>,
+    last_header: Vec<u8>,
 }
 
-impl LinePrinter {
-    pub fn new() -> Self {
+impl<W: Write> Printer<W> {
+    pub fn new(stdout: W) -> Self {
         Self {
-            stdout: BufWriter::with_capacity(256 << 10, io::stdout()),
+            stdout: BufWriter::with_capacity(256 << 10, stdout),
             chosen: Vec::new(),
+            last_header: Vec::new(),
         }
     }
 
-    /// Writes the lines for which `wanted` is true. They have left the process when it returns, so
-    /// a slow pipe is answered at once.
-    pub fn print(&mut self, batch: &Batch, wanted: &[bool]) -> Result<()> {
+    /// Writes the records for which `wanted` is true, or a header unless the last input had the
+    /// same. They have left the process when it returns, so a slow pipe is answered at once.
+    pub fn print(&mut self, records: &Records, wanted: &[bool]) -> Result<()> {
+        let batch = records.batch();
+        let mut wanted = wanted;
+        if records.is_header() {
+            let header = batch.line(0).text();
+            wanted = if header == self.last_header {
+                &[]
+            } else {
+                &[true]
+            };
+            header.clone_into(&mut self.last_header);
+        }
         // A branch on each answer would be mispredicted half the time.
         self.chosen.resize(wanted.len(), 0);
         let mut count = 0;

@@ -30,7 +30,7 @@ pub enum Kind {
     Counting,
     /// Grows, and keeps its rate at any size
     Scalable,
-    /// The fastest: one cache line a key
+    /// The fastest: one cache line per key
     Blocked,
 }
 
@@ -71,6 +71,7 @@ pub struct Recipe {
     pub capacity: u64,
     pub fpr: f64,
     pub seed: Option<u64>,
+    pub ignores_case: bool,
 }
 
 impl Recipe {
@@ -81,6 +82,7 @@ impl Recipe {
                 let builder = <$filter>::builder().capacity(self.capacity).fpr(self.fpr);
                 self.seed
                     .map_or(builder, |seed| builder.seed(seed))
+                    .ignore_ascii_case(self.ignores_case)
                     .build()?
                     .into()
             }};
@@ -100,6 +102,7 @@ impl Recipe {
             capacity,
             fpr,
             seed,
+            ignores_case,
         } = self;
         let mut words = vec!["maybeset build".to_owned()];
         words.extend_from_slice(inputs);
@@ -110,6 +113,7 @@ impl Recipe {
             text::rate_word(fpr)
         ));
         words.extend(seed.map(|seed| format!("--seed {seed}")));
+        words.extend(ignores_case.then(|| "-i".to_owned()));
         words.join(" ")
     }
 }

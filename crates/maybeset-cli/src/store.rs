@@ -1,13 +1,15 @@
 //! Filter files: opening, locking and creating them.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, ErrorKind, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueHint};
 use maybeset::prelude::*;
 use same_file::Handle;
+
+use crate::failure;
 
 /// The path as errors name it.
 pub fn name(path: &Path) -> String {
@@ -42,23 +44,36 @@ fn check_writable(path: &Path) -> Result<()> {
     )
 }
 
-/// The sole right to replace an existing filter file. Readers need none: they see the old file or
-/// the new one.
+/// The sole right to write a filter file. Readers need none: they see the old file or the new one.
+///
+/// The lock is on an empty file beside it. On SMB mounts and on Windows, a lock on the filter itself
+/// would stop everybody from reading it.
 pub struct Lock {
     pub path: PathBuf,
-    file: Handle,
+    side_path: PathBuf,
+    _side_file: Handle,
 }
 
 impl Lock {
-    /// Waits for any other command that is changing the file.
+    /// Waits for any other command that is changing the file, which must exist.
     pub fn acquire(path: &Path) -> Result<Self> {
         let is_file = fs::metadata(path).with_context(|| name(path))?.is_file();
         ensure!(is_file, "{}: not a regular file", name(path));
+        // A rename would ignore that the file is read-only.
+        (File::options().write(true).open(path)).with_context(|| name(path))?;
+        Self::acquire_new(path)
+    }
+
+    /// The same, for a file that need not exist yet.
+    pub fn acquire_new(path: &Path) -> Result<Self> {
         check_writable(path)?;
-        let file = lock_current_file(path).with_context(|| name(path))?;
+        let side_path = side_path(path);
+        let side_file = lock_current_file(&side_path, path)
+            .with_context(|| format!("{}: cannot lock {}", name(path), name(&side_path)))?;
         Ok(Self {
             path: path.into(),
-            file,
+            side_path,
+            _side_file: side_file,
         })
     }
 
@@ -66,57 +81,64 @@ impl Lock {
         load(&self.path)
     }
 
-    /// Replaces the file. The lock is on the old one, so it ends here.
-    pub fn save(self, filter: &AnyFilter) -> Result<()> {
-        filter.save(&self.path).with_context(|| name(&self.path))
+    /// Replaces the file. It fails only if the file is unchanged, so a retry is always safe.
+    pub fn save(&self, filter: &AnyFilter) -> Result<()> {
+        let name = name(&self.path);
+        match filter.save(&self.path) {
+            Err(error) if maybeset::format::was_replaced(&error) => {
+                failure::note(&format!("{name}: warning: {error}"));
+                Ok(())
+            }
+            result => result.context(name),
+        }
     }
 }
 
-fn lock_current_file(path: &Path) -> io::Result<Handle> {
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // It is still locked here. Windows may refuse to open a file that is being deleted.
+        if cfg!(unix) {
+            _ = fs::remove_file(&self.side_path);
+        }
+    }
+}
+
+/// The same for every symbolic link to the file.
+fn side_path(path: &Path) -> PathBuf {
+    let real = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    let name = real.file_name().unwrap_or_default().to_string_lossy();
+    // File systems allow 255 bytes.
+    let name = &name[..name.floor_char_boundary(240)];
+    directory(&real).join(format!(".maybeset-{name}.lock"))
+}
+
+fn lock_current_file(side_path: &Path, filter: &Path) -> io::Result<Handle> {
     loop {
-        // Opened for writing, so that a read-only file is refused: a rename would ignore that.
-        let file = File::options().read(true).write(true).open(path)?;
+        let opened = File::options()
+            .append(true)
+            .create(true)
+            .read(true)
+            .open(side_path);
+        // Another user's lock file can still be read, which is enough to lock it.
+        let file = opened.or_else(|error| File::open(side_path).map_err(|_| error))?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::Error(error)) => return Err(error),
             Err(TryLockError::WouldBlock) => {
                 if io::stderr().is_terminal() {
-                    _ = writeln!(
-                        io::stderr(),
-                        "maybeset: {}: waiting for another command",
-                        name(path)
-                    );
+                    failure::note(&format!("{}: waiting for another command", name(filter)));
                 }
                 file.lock()?;
             }
         }
-        // Whoever held the lock may have put a new file at the path.
+        // Whoever held the lock may have deleted the file.
         let locked = Handle::from_file(file)?;
-        if locked == Handle::from_path(path)? {
-            return Ok(locked);
+        match Handle::from_path(side_path) {
+            Ok(current) if current == locked => return Ok(locked),
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+            _ => {}
         }
     }
-}
-
-/// Writes a file where there is none. False, and no change, if another command got there first.
-pub fn create(path: &Path, filter: &AnyFilter) -> Result<bool> {
-    check_writable(path)?;
-    let create = || {
-        let directory = directory(path);
-        let staging = tempfile::Builder::new()
-            .prefix(".maybeset-")
-            .tempdir_in(directory)?;
-        let staged = staging.path().join("filter");
-        filter.save(&staged)?;
-        match tempfile::TempPath::try_from_path(staged)?.persist_noclobber(path) {
-            Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => return Ok(false),
-            result => result?,
-        }
-        #[cfg(unix)]
-        File::open(directory)?.sync_all()?;
-        io::Result::Ok(true)
-    };
-    create().with_context(|| name(path))
 }
 
 /// Where a new filter goes.
@@ -158,19 +180,17 @@ impl<'a> Destination<'a> {
     }
 
     /// The file that is there now.
-    pub fn replaced(&self) -> Option<&Handle> {
-        self.lock.as_ref().map(|lock| &lock.file)
+    pub fn replaced(&self) -> Option<Handle> {
+        Handle::from_path(&self.args.output).ok()
     }
 
     pub fn save(self, filter: &AnyFilter) -> Result<()> {
         let path = &self.args.output;
-        match self.lock {
-            Some(lock) => lock.save(filter),
-            None if self.args.force => filter.save(path).with_context(|| name(path)),
-            None => create(path, filter)?
-                .then_some(())
-                .ok_or_else(|| exists(path)),
-        }
+        let lock = self.lock.map_or_else(|| Lock::acquire_new(path), Ok)?;
+        // Another command may have made it since.
+        let is_free = path.symlink_metadata().is_err();
+        ensure!(self.args.force || is_free, exists(path));
+        lock.save(filter)
     }
 }
 

@@ -31,7 +31,9 @@ pub trait AddTarget {
     fn add(&mut self, hashes: &[u64]) -> Result<()>;
 
     /// Makes the inserts last. `keys` is where they came from, for advice in an error.
-    fn commit(self: Box<Self>, keys: &KeyArgs) -> Result<()>;
+    fn commit(&mut self, keys: &KeyArgs) -> Result<()>;
+
+    fn describe(&mut self) -> Result<Description>;
 }
 
 /// Names a filter.
@@ -110,7 +112,7 @@ impl AddTarget for LockedFile {
             .with_context(|| store::name(&self.lock.path))
     }
 
-    fn commit(self: Box<Self>, keys: &KeyArgs) -> Result<()> {
+    fn commit(&mut self, keys: &KeyArgs) -> Result<()> {
         let Some(overfill) = self.filling.overfill() else {
             return self.lock.save(&self.filling.filter);
         };
@@ -121,6 +123,10 @@ impl AddTarget for LockedFile {
         Err(overfill
             .error(advice, &command)
             .context(store::name(&self.lock.path)))
+    }
+
+    fn describe(&mut self) -> Result<Description> {
+        Ok(Description::of(&self.filling.filter))
     }
 }
 
@@ -143,7 +149,11 @@ impl AddTarget for Adding {
         Adding::add(self, hashes)
     }
 
-    fn commit(self: Box<Self>, _: &KeyArgs) -> Result<()> {
+    fn commit(&mut self, _: &KeyArgs) -> Result<()> {
         Ok(())
+    }
+
+    fn describe(&mut self) -> Result<Description> {
+        Ok(Description::of_shared(&self.filter.describe()?))
     }
 }

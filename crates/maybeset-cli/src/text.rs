@@ -41,9 +41,13 @@ pub fn path_word(path: &Path) -> String {
     } else {
         ""
     };
-    shlex::try_quote(&format!("{prefix}{text}"))
-        .expect("an argument holds no NUL")
-        .into_owned()
+    word(&format!("{prefix}{text}"))
+}
+
+/// An argument as one word of a shell command.
+pub fn word(text: &str) -> String {
+    let quoted = shlex::try_quote(text).expect("an argument holds no NUL");
+    quoted.into_owned()
 }
 
 /// The start of a key, in quotes, with control characters escaped.

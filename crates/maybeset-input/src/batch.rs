@@ -99,7 +99,7 @@ impl fmt::Debug for Batch {
 
 /// One line of a [`Batch`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Line<'a>(&'a [u8]);
+pub struct Line<'a>(pub(crate) &'a [u8]);
 
 impl<'a> Line<'a> {
     /// The line as it came, with its line end. A last line that had none is given one.
@@ -112,7 +112,15 @@ impl<'a> Line<'a> {
     #[inline]
     pub fn text(self) -> &'a [u8] {
         match self.0 {
-            [text @ .., b'\r', b'\n'] | [text @ .., _] => text,
+            [text @ .., b'\r', b'\n'] => {
+                // CRLF written through a Windows text stream comes out as CR CR LF.
+                let mut text = text;
+                while let [shorter @ .., b'\r'] = text {
+                    text = shorter;
+                }
+                text
+            }
+            [text @ .., _] => text,
             [] => &[],
         }
     }

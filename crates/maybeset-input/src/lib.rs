@@ -2,8 +2,11 @@
 //!
 //! A key is a line without its line end and surrounding blanks. LF or CRLF, a byte-order mark,
 //! UTF-16 with a mark, blank lines, a missing final newline and bytes that are not UTF-8 all work.
-//! Input that would silently give other keys than its author meant, such as a compressed file, is
-//! an [`Error`] that names the cause.
+//! Input that would silently give other keys than its author meant, such as a line with a NUL byte,
+//! is an [`Error`] that names the cause.
+//!
+//! [`Reader`] gives lines, and [`RecordReader`] finds the keys in lists that have columns, a header
+//! or comments. With the feature `compressed`, both read gzip, zstd, xz and bzip2.
 //!
 //! ```
 //! use maybeset_input::{Batch, Reader, Terminator};
@@ -19,13 +22,19 @@
 //! ```
 
 mod batch;
+#[cfg(feature = "compressed")]
+mod compressed;
 mod decode;
 mod error;
+mod format;
 mod number;
 mod reader;
 mod scan;
+mod table;
 
 pub use batch::{Batch, Line, Terminator, trim_blanks};
-pub use error::{Cause, Error};
+pub use error::{Cause, Error, TableError};
+pub use format::{Column, Format, Separator};
 pub use number::{NumberError, parse_count, parse_rate};
 pub use reader::{MAX_LINE_BYTES, Reader};
+pub use table::{RecordKey, RecordReader, Records};

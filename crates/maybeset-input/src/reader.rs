@@ -6,7 +6,7 @@ use std::path::Path;
 use std::{fmt, mem};
 
 use crate::decode::{Source, decode, read_some};
-use crate::scan::find_line_ends;
+use crate::scan::{find_line_ends, find_stray_byte};
 use crate::{Batch, Cause, Error, Terminator};
 
 /// The longest line that is read, without its line end.
@@ -24,13 +24,15 @@ enum Stage {
 
 /// Reads one input as batches of lines.
 pub struct Reader {
-    name: String,
+    pub(crate) name: String,
     source: Source,
-    terminator: Terminator,
+    pub(crate) terminator: Terminator,
     stage: Stage,
     /// The start of a line whose end has not been read.
     unfinished: Vec<u8>,
     lines_read: u64,
+    /// It is returned once the lines before it have been.
+    failure: Option<Cause>,
 }
 
 impl Reader {
@@ -47,6 +49,7 @@ impl Reader {
             stage: Stage::Unread,
             unfinished: Vec::new(),
             lines_read: 0,
+            failure: None,
         }
     }
 
@@ -77,21 +80,26 @@ impl Reader {
         batch.ends.clear();
         batch.lines_before = self.lines_read;
         if let Err(cause) = self.fill(batch) {
-            batch.ends.clear();
             self.stage = Stage::Ended;
-            return Err(Error {
-                name: self.name.clone(),
-                cause,
-            });
+            self.failure = Some(cause);
         }
         self.lines_read += batch.len() as u64;
-        Ok(!batch.is_empty())
+        match self.failure.take_if(|_| batch.is_empty()) {
+            Some(cause) => Err(self.error(cause)),
+            None => Ok(!batch.is_empty()),
+        }
     }
 
+    pub(crate) fn error(&self, cause: Cause) -> Error {
+        let name = self.name.clone();
+        Error { name, cause }
+    }
+
+    /// After an error, `batch` has the lines before the bad one.
     fn fill(&mut self, batch: &mut Batch) -> Result<(), Cause> {
         if self.stage == Stage::Unread {
             let bytes = mem::replace(&mut self.source, Box::new(io::empty()));
-            self.source = decode(bytes, self.terminator)?;
+            self.source = decode(bytes, self.terminator.byte())?;
             self.stage = Stage::Reading;
         }
         if self.stage == Stage::Ended {
@@ -109,6 +117,7 @@ impl Reader {
         while batch.is_empty() {
             // One byte over may yet turn out to be the CR of a CRLF.
             if filled > MAX_LINE_BYTES + 1 {
+                self.refuse_stray_bytes(batch, filled)?;
                 return Err(Cause::LineTooLong(self.lines_read + 1));
             }
             let room = room_at(&mut batch.buffer, filled);
@@ -118,7 +127,6 @@ impl Reader {
                 if filled == 0 {
                     return Ok(());
                 }
-                self.refuse_other_line_ends(&batch.buffer[..filled])?;
                 batch.buffer[filled] = terminator;
                 count = 1;
             }
@@ -128,24 +136,32 @@ impl Reader {
         }
         // Only the first line can span reads.
         if batch.line(0).text().len() > MAX_LINE_BYTES {
+            batch.ends.clear();
             return Err(Cause::LineTooLong(self.lines_read + 1));
         }
         self.unfinished
             .extend_from_slice(&batch.buffer[batch.as_bytes().len()..filled]);
-        Ok(())
+        self.refuse_stray_bytes(batch, batch.as_bytes().len())
     }
 
-    /// An input with no newline at all, but other separators inside, is not meant as one key.
-    fn refuse_other_line_ends(&self, last_line: &[u8]) -> Result<(), Cause> {
-        if self.lines_read > 0 || self.terminator == Terminator::Nul {
-            Ok(())
-        } else if last_line.contains(&0) {
-            Err(Cause::NulRecords)
-        } else if last_line.trim_ascii().contains(&b'\r') {
-            Err(Cause::CarriageReturns)
-        } else {
-            Ok(())
+    /// Ends `batch` before any line that has a NUL or a lone CR in the first `length` bytes. Either
+    /// means that the lines are not the ones that their author sees.
+    fn refuse_stray_bytes(&self, batch: &mut Batch, length: usize) -> Result<(), Cause> {
+        if self.terminator == Terminator::Nul {
+            return Ok(());
         }
+        let Some(offset) = find_stray_byte(&batch.buffer[..length]) else {
+            return Ok(());
+        };
+        let index = batch.ends.partition_point(|&end| end as usize <= offset);
+        let line_end = batch.ends.get(index).map_or(length, |&end| end as usize);
+        batch.ends.truncate(index);
+        // In UTF-16 and in binary data, the NUL is the better clue.
+        Err(if batch.buffer[offset..line_end].contains(&0) {
+            Cause::Nul(batch.line_number(index))
+        } else {
+            Cause::CarriageReturn(batch.line_number(index))
+        })
     }
 }
 

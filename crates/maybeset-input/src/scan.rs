@@ -1,9 +1,10 @@
-//! Finds every line end in a block of bytes.
+//! Finds every line end in a block of bytes, and the bytes that no line may have.
 //!
 //! Keys are short, so a search call for each line spends its time starting up and on a mispredicted
 //! exit. This compares 64 bytes at once and turns the bit mask into offsets, mostly without a branch.
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+use memchr::memchr2;
 
 /// Offsets written for each 64 bytes whether they are needed or not.
 const UNROLL: usize = 8;
@@ -48,4 +49,17 @@ fn scan_blocks<S: Simd>(
         ends.truncate(total);
         first_end += 64;
     }
+}
+
+/// The offset of the first NUL, or of the first CR that is no part of a line end. The last byte is
+/// not looked at.
+pub(crate) fn find_stray_byte(lines: &[u8]) -> Option<usize> {
+    let first = memchr2(0, b'\r', lines)?;
+    let is_stray = |(&byte, &next): (&u8, &u8)| {
+        (byte == 0) | ((byte == b'\r') & (next != b'\n') & (next != b'\r'))
+    };
+    let mut pairs = lines[first..].iter().zip(&lines[first + 1..]);
+    // Every line of a CRLF file gets here. A loop with no early exit is vectorised.
+    let has_stray = pairs.clone().fold(false, |any, pair| any | is_stray(pair));
+    has_stray.then(|| pairs.position(is_stray).map(|offset| first + offset))?
 }

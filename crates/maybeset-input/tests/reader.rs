@@ -43,6 +43,7 @@ fn every_way_of_saving_gives_the_same_keys() {
         "Ada\nZoë K\n".into(),
         "Ada\r\nZoë K\r\n".into(),
         "Ada\nZoë K".into(),
+        "Ada\r\r\nZoë K\r".into(),
         "\u{a0} Ada\nZoë K\u{a0}\u{a0} \n".into(),
         "\u{feff}Ada\n\u{feff}Zoë K\n".into(),
         "\n \t\n  Ada\t\n\r\nZoë K \n\n".into(),
@@ -76,17 +77,16 @@ fn empty_files_have_no_keys() {
 
 #[test]
 fn what_would_be_misread_is_refused_by_name() {
-    let files: [(&[u8], &str); 10] = [
-        (b"\x1f\x8b\x08\0", "gzip"),
-        (b"\x28\xb5\x2f\xfd\x04", "zstd"),
-        (b"\xfd7zXZ\0", "xz"),
-        (b"BZh91AY&SY\x01", "bzip2"),
-        (b"PK\x03\x04\n", "zip"),
-        (b"\xff\xfe\0\0a\0\0\0", "UTF-32"),
-        (&utf16("ada\nbob\n", u16::to_le_bytes), "UTF-16"),
-        (&utf16("ada\nbob\n", u16::to_be_bytes), "UTF-16"),
-        (b"ada\rbob\r", "carriage return"),
-        (b"ada\0bob\0", "NUL"),
+    let files: [(&[u8], &str); 9] = [
+        (b"PK\x03\x04\x14\0\n", "line 1 has a NUL"),
+        (b"\xff\xfe\0\0a\0\0\0", "line 1 has a NUL"),
+        (&utf16("Łukasz\r\n", u16::to_le_bytes), "line 1 has a NUL"),
+        (&utf16("ada\nbob\n", u16::to_be_bytes), "line 1 has a NUL"),
+        (b"ada\r\nb\0o\0b\0\r\0\n\0", "line 2 has a NUL"),
+        (b"ada\0new\nline\0", "line 1 has a NUL"),
+        (b"ada\rbob\r", "line 1 has a carriage return"),
+        (b"ada\rbob\n", "line 1 has a carriage return"),
+        (b"a\r\nb\r\nc\rd\r\n", "line 3 has a carriage return"),
     ];
     for (file, cause) in files {
         let message = read_keys(file, 1, Terminator::Newline)
@@ -148,11 +148,26 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn keys_match_a_plain_split(body in "[ab \r\n\0]{0,400}|\n{0,200}", step in 1..500_usize, nul: bool) {
+    fn keys_match_a_plain_split(body in "([ab \n\0]|\r\n){0,400}|\n{0,200}", step in 1..500_usize, nul: bool) {
         let terminator = if nul { Terminator::Nul } else { Terminator::Newline };
+        let body = if nul { body } else { body.replace('\0', "") };
         let file = format!("first\n{body}").into_bytes();
         let lines = file.split(|&byte| byte == terminator.byte());
         let expected: Vec<_> = lines.map(<[u8]>::trim_ascii).filter(|key| !key.is_empty()).collect();
         prop_assert_eq!(read_keys(&file, step, terminator).unwrap(), expected);
+    }
+
+    #[test]
+    fn exactly_the_lines_before_a_stray_byte_are_read(body in "(a|\r?\n){0,200}[\r\0]?(a|\r?\n){0,200}", step in 1..500_usize) {
+        let bad = body.split('\n').position(|line| line.trim_end_matches('\r').contains(['\r', '\0']));
+        let mut reader = Reader::new(Trickle(Cursor::new(body.clone().into()), step), "", Terminator::Newline);
+        let (mut batch, mut lines) = (Batch::default(), 0);
+        let failed = loop {
+            match reader.read(&mut batch) {
+                Ok(true) => lines += batch.len(),
+                ending => break ending.is_err(),
+            }
+        };
+        prop_assert_eq!(failed.then_some(lines), bad);
     }
 }

@@ -3,8 +3,10 @@
 use anyhow::Result;
 use clap::Args;
 
+use crate::failure;
 use crate::input::{Chunks, KeyArgs};
 use crate::server::RiskArgs;
+use crate::summary::Summary;
 use crate::target::TargetArgs;
 
 const EXAMPLES: &str = "\
@@ -36,9 +38,24 @@ impl Add {
         let mut target = self.target.open_to_add(&self.risks)?;
         let bar = inputs.progress("adding");
         let mut chunks = Chunks::start(inputs, self.keys.rule(), target.key_hasher(), bar)?;
+        let mut summary = Summary::default();
         while let Some(chunk) = chunks.next()? {
+            summary.count(chunk, self.keys.rule());
             target.add(&chunk.keys.hashes)?;
         }
-        target.commit(&self.keys)
+        drop(chunks);
+        target.commit(&self.keys)?;
+
+        // The keys are in, so nothing from here on may make the status say otherwise.
+        match target.describe() {
+            Ok(filter) => {
+                if let Some(excess) = filter.excess().filter(|_| summary.keys > 0) {
+                    failure::note(&format!("warning: {excess}"));
+                }
+                summary.show(|| filter);
+            }
+            Err(error) => failure::note(&format!("warning: the rate now is unknown: {error:#}")),
+        }
+        Ok(())
     }
 }

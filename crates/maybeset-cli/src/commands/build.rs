@@ -2,15 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueHint};
 use maybeset::prelude::*;
 use maybeset_input::{parse_count, parse_rate};
 
+use crate::description::Description;
 use crate::filling::Filling;
 use crate::input::{Chunks, Inputs, KeyArgs};
 use crate::recipe::{Kind, Recipe, first_capacity};
 use crate::store::{self, Destination, OutputArgs};
+use crate::summary::Summary;
 
 const DEFAULT_FPR: f64 = 0.01;
 
@@ -18,7 +20,8 @@ const EXAMPLES: &str = "\
 Examples:
   maybeset build names.txt -o names.mset
   maybeset build names.txt -o names.mset --capacity 100M --fpr 0.1%
-  gzip -dc urls.gz | maybeset build -o urls.mset
+  maybeset build users.csv.gz -f email -i -o emails.mset
+  maybeset build hosts.txt -w -f 2 --comment '#' -o hosts.mset
   maybeset build more.txt -o more.mset --like names.mset";
 
 /// Make a filter from lists of keys
@@ -47,6 +50,10 @@ pub struct Build {
     #[arg(long, value_name = "S", value_parser = parse_count, conflicts_with = "like")]
     seed: Option<u64>,
 
+    /// Ignore ASCII case, here and in every later use of the filter
+    #[arg(short, long)]
+    ignore_case: bool,
+
     /// Take the kind, size and seed of another filter, so that the two can be merged
     #[arg(long, value_name = "FILTER", value_hint = ValueHint::FilePath)]
     like: Option<PathBuf>,
@@ -62,7 +69,7 @@ impl Build {
         let destination = Destination::reserve(&self.output)?;
         if let Some(replaced) = destination.replaced() {
             // A filter cannot give the list back.
-            inputs.check_none_is(replaced)?;
+            inputs.check_none_is(&replaced)?;
         }
         let filter = match &self.like {
             Some(model) => self.empty_like(model)?,
@@ -75,14 +82,22 @@ impl Build {
         let bar = inputs.progress("building");
         let mut chunks = Chunks::start(inputs, self.keys.rule(), *filter.hasher(), bar)?;
         let mut filling = Filling::new(filter, 0);
+        let mut summary = Summary::default();
         while let Some(chunk) = chunks.next()? {
+            summary.count(chunk, self.keys.rule());
             filling
                 .insert(&chunk.keys.hashes)
                 .with_context(|| store::name(path))?;
         }
+        drop(chunks);
+        if summary.keys == 0 {
+            self.check_empty_is_meant()?;
+        }
 
         let Some(overfill) = filling.overfill() else {
-            return destination.save(&filling.filter);
+            destination.save(&filling.filter)?;
+            summary.show(|| Description::of(&filling.filter));
+            return Ok(());
         };
         let command = Recipe {
             seed: self.seed,
@@ -94,6 +109,21 @@ impl Build {
             None => "This holds them",
         };
         Err(overfill.error(advice, &command).context(store::name(path)))
+    }
+
+    /// No keys usually means that a download or an earlier command in the pipeline failed.
+    fn check_empty_is_meant(&self) -> Result<()> {
+        let path = &self.output.output;
+        let name = store::name(path);
+        ensure!(
+            !path.exists(),
+            "{name}: the input has no keys, so the file was not replaced"
+        );
+        ensure!(
+            self.capacity.is_some(),
+            "{name}: the input has no keys; give --capacity to make an empty filter"
+        );
+        Ok(())
     }
 
     fn recipe(&self, inputs: &mut Inputs) -> Result<Recipe> {
@@ -109,11 +139,7 @@ impl Build {
             None if kind == Kind::Scalable && !has_size => first_capacity(fpr),
             None => {
                 inputs.spool(store::directory(&self.output.output))?;
-                let keys = inputs.count(|batch| match self.keys.raw {
-                    true => batch.lines().filter(|line| !line.text().is_empty()).count(),
-                    false => batch.keys().count(),
-                })?;
-                keys.max(1)
+                inputs.count(self.keys.rule())?.max(1)
             }
         };
         Ok(Recipe {
@@ -121,6 +147,7 @@ impl Build {
             capacity,
             fpr,
             seed: self.seed,
+            ignores_case: self.ignore_case,
         })
     }
 
@@ -147,6 +174,11 @@ impl Build {
                 store::name(model)
             );
         }
+        ensure!(
+            !self.ignore_case || filter.hasher().ignores_ascii_case(),
+            "{}: was built without -i, which --like would copy",
+            store::name(model)
+        );
         filter.clear();
         Ok(filter)
     }

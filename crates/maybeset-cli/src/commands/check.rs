@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Args;
 
-use crate::input::{Chunk, Chunks, FieldArgs, InputArgs, Inputs, KeyRule};
-use crate::output::{self, LinePrinter};
+use crate::input::{Chunk, Chunks, InputArgs, KeyRule};
+use crate::output::{self, Printer};
 use crate::progress;
 use crate::target::TargetArgs;
 
@@ -50,15 +50,13 @@ pub struct Check {
     quiet: bool,
 
     #[command(flatten)]
-    field: FieldArgs,
-
-    #[command(flatten)]
     input: InputArgs,
 }
 
 impl Check {
     pub fn run(self) -> Result<ExitCode> {
-        let inputs = self.inputs()?;
+        let keys: Vec<_> = self.keys.iter().map(|key| key.as_encoded_bytes()).collect();
+        let inputs = self.input.open_after(&keys)?;
         let mut target = self.target.open_to_check()?;
         let prints_lines = !self.count && !self.quiet;
         if prints_lines {
@@ -70,10 +68,9 @@ impl Check {
         } else {
             bar
         };
-        let rule = KeyRule::AnyForm(self.field.field());
-        let mut chunks = Chunks::start(inputs, rule, target.key_hasher(), bar)?;
+        let mut chunks = Chunks::start(inputs, KeyRule::AnyForm, target.key_hasher(), bar)?;
 
-        let mut printer = LinePrinter::new();
+        let mut printer = Printer::new(output::stdout()?);
         let (mut answers, mut selected, mut total) = (Vec::new(), Vec::new(), 0);
         while let Some(chunk) = chunks.next()? {
             answers.resize(chunk.keys.hashes.len(), false);
@@ -81,7 +78,7 @@ impl Check {
             self.select(chunk, &answers, &mut selected);
             total += selected.iter().map(|&line| u64::from(line)).sum::<u64>();
             if prints_lines {
-                printer.print(&chunk.batch, &selected)?;
+                printer.print(&chunk.records, &selected)?;
             } else if self.quiet && total > 0 {
                 break;
             }
@@ -93,25 +90,25 @@ impl Check {
         Ok(ExitCode::from(u8::from(total == 0)))
     }
 
-    fn inputs(&self) -> Result<Inputs> {
-        if self.keys.is_empty() {
-            return self.input.open();
-        }
-        let keys: Vec<_> = self.keys.iter().map(|key| key.as_encoded_bytes()).collect();
-        Inputs::with_keys(&keys, &self.input.files, self.input.terminator())
-    }
-
-    /// Turns an answer for each key into a choice for each line.
+    /// Turns an answer for each key into a choice for each record.
     fn select(&self, chunk: &Chunk, answers: &[bool], selected: &mut Vec<bool>) {
+        let records = &chunk.records;
         selected.clear();
-        selected.resize(chunk.keys.line_count, false);
-        for (&line, &may_be_present) in chunk.keys.lines.iter().zip(answers) {
-            selected[line as usize] |= may_be_present;
+        selected.resize(records.batch().len(), false);
+        for (&record, &may_be_present) in chunk.keys.records.iter().zip(answers) {
+            selected[record as usize] |= may_be_present;
         }
-        if self.invert_match {
-            // A blank line was never a key, so it is not a missing one.
-            for (selected, line) in selected.iter_mut().zip(chunk.batch.lines()) {
+        if !self.invert_match {
+            return;
+        }
+        // A blank record was never a key, so it is not a missing one.
+        if records.are_plain_lines() {
+            for (selected, line) in selected.iter_mut().zip(records.batch().lines()) {
                 *selected = !*selected & !line.key().is_empty();
+            }
+        } else {
+            for (index, selected) in selected.iter_mut().enumerate() {
+                *selected = !*selected & records.key(index).is_some();
             }
         }
     }

@@ -1,5 +1,6 @@
 //! `maybeset dedupe`
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -7,22 +8,20 @@ use clap::{Args, ValueHint};
 use maybeset::prelude::*;
 use maybeset::{HashKind, KeyHasher};
 use maybeset_input::parse_rate;
+use same_file::Handle;
 
-use crate::input::{Chunks, DistinctCounter, FieldArgs, InputArgs, Inputs, KeyRule};
-use crate::output::LinePrinter;
+use crate::input::{Chunk, Chunks, DistinctCounter, InputArgs, Inputs, KeyRule};
+use crate::output::{self, Printer};
 use crate::recipe::{Kind, Recipe, first_capacity};
-use crate::seen::Seen;
+use crate::seen::{Delivery, Memory, State};
 use crate::store::{self, Lock};
-use crate::{filling, progress, text};
-
-/// Down to this rate, a blocked filter is many times faster for under twice the memory.
-const LOWEST_BLOCKED_FPR: f64 = 1e-6;
+use crate::{progress, text};
 
 const EXAMPLES: &str = "\
 Examples:
   maybeset dedupe --fpr 1e-9 urls.txt > distinct.txt
   tail -f crawl.log | maybeset dedupe --fpr 1e-9 --state seen.mset
-  maybeset dedupe --fpr 1e-9 -d, -f2 visits.csv";
+  maybeset dedupe --fpr 1e-9 -f email -i visits.csv";
 
 /// Print the lines not seen before
 ///
@@ -38,8 +37,9 @@ pub struct Dedupe {
     #[arg(long, value_name = "FILTER", value_hint = ValueHint::FilePath)]
     state: Option<PathBuf>,
 
-    #[command(flatten)]
-    field: FieldArgs,
+    /// Ignore ASCII case; a state records this
+    #[arg(short, long)]
+    ignore_case: bool,
 
     #[command(flatten)]
     input: InputArgs,
@@ -47,7 +47,7 @@ pub struct Dedupe {
 
 impl Dedupe {
     pub fn run(self) -> Result<()> {
-        let inputs = self.input.open()?;
+        let inputs = self.input.open()?.with_whole_records();
         inputs.check_none_is_printed_to()?;
         match &self.state {
             Some(path) => self.with_state(inputs, path),
@@ -56,40 +56,47 @@ impl Dedupe {
     }
 
     fn without_state(&self, inputs: Inputs) -> Result<()> {
-        let mut filter = self.filter_for(&inputs)?;
-        let mut chunks = self.start_reading(inputs, &filter)?;
-        let (mut printer, mut is_new) = (LinePrinter::new(), Vec::new());
-        while let Some(chunk) = chunks.next()? {
-            filling::insert(&mut filter, &chunk.keys.hashes, &mut is_new)
-                .context(chunk.source.clone())?;
-            printer.print(&chunk.batch, &is_new)?;
-        }
-        Ok(())
+        let lines = inputs
+            .are_regular_files()
+            .then(|| self.count_distinct(&inputs))
+            .transpose()?;
+        let mut seen = Memory::new(self.fpr, lines, self.ignore_case)?;
+        print_new(inputs, seen.hasher(), output::stdout()?, |chunk, is_new| {
+            let inserted = seen.insert(&chunk.keys.hashes, is_new);
+            inserted.context(chunk.source.clone())
+        })
     }
 
     fn with_state(&self, inputs: Inputs, path: &Path) -> Result<()> {
-        if !path.exists() {
-            store::create(path, &self.empty_state()?)?;
-        }
-        let lock = Lock::acquire(path)?;
-        let filter = lock.load()?;
-        self.check_keeps_rate(&filter)
-            .with_context(|| store::name(path))?;
+        let delivery = Delivery::new()?;
+        let stdout = delivery.writer()?;
+        let (filter, lock) = self.open_state(path)?;
+        let hasher = *filter.hasher();
+        let state = State::new(filter, lock, delivery)?;
+        let printed = print_new(inputs, hasher, stdout, |chunk, is_new| {
+            state.choose(chunk, is_new)
+        });
+        state.close(printed)
+    }
 
-        let mut chunks = self.start_reading(inputs, &filter)?;
-        let mut seen = Seen::new(filter, lock)?;
-        let mut printer = LinePrinter::new();
-        let mut print_all = || {
-            while let Some(chunk) = chunks.next()? {
-                seen.write_then_record(&chunk.keys.hashes, |is_new| {
-                    printer.print(&chunk.batch, is_new)
-                })?;
-            }
-            Ok(())
+    fn open_state(&self, path: &Path) -> Result<(AnyFilter, Lock)> {
+        let lock = if path.exists() {
+            Lock::acquire(path)?
+        } else {
+            Lock::acquire_new(path)?
         };
-        // Lines that were printed before an error are saved too.
-        let printed = print_all();
-        seen.save().and(printed)
+        if !path.exists() {
+            lock.save(&self.empty_state()?)?;
+        }
+        ensure!(
+            output::file() != Some(Handle::from_path(path)?),
+            "{}: is both the state and the output",
+            store::name(path)
+        );
+        let filter = lock.load()?;
+        self.check_suits(&filter)
+            .with_context(|| store::name(path))?;
+        Ok((filter, lock))
     }
 
     /// Classic stages, which make the smallest file.
@@ -99,40 +106,15 @@ impl Dedupe {
             capacity: first_capacity(self.fpr),
             fpr: self.fpr,
             seed: None,
+            ignores_case: self.ignore_case,
         };
         recipe.build().context("--fpr")
     }
 
-    /// A filter for this run alone. For regular files its first stage holds all the lines, so that
-    /// each costs one stage's probes however many there are. It still grows if a file has.
-    fn filter_for(&self, inputs: &Inputs) -> Result<AnyFilter> {
-        let lines = inputs
-            .are_regular_files()
-            .then(|| self.count_distinct(inputs))
-            .transpose()?;
-        macro_rules! build {
-            ($stage:ty) => {{
-                let builder = Scalable::<$stage>::builder().fpr(self.fpr);
-                let builder = match lines {
-                    // Later stages are unlikely, so the first gets half of the rate.
-                    Some(lines) => builder.capacity(lines).tightening(0.5),
-                    None => builder.capacity(first_capacity(self.fpr)),
-                };
-                builder.build().map(AnyFilter::from)
-            }};
-        }
-        let filter = if self.fpr < LOWEST_BLOCKED_FPR {
-            build!(ClassicFilter)
-        } else {
-            build!(BlockedFilter)
-        };
-        filter.context("--fpr")
-    }
-
     fn count_distinct(&self, inputs: &Inputs) -> Result<u64> {
-        let hasher = KeyHasher::new(HashKind::Xxh3, 0);
+        let hasher = KeyHasher::new(HashKind::Xxh3, 0).ignoring_ascii_case(self.ignore_case);
         let bar = inputs.progress("counting");
-        let mut chunks = Chunks::start(inputs.clone(), self.rule(), hasher, bar)?;
+        let mut chunks = Chunks::start(inputs.clone(), KeyRule::Whole, hasher, bar)?;
         let mut counter = DistinctCounter::default();
         // The second pass meets any error again, after printing the lines before it.
         while let Ok(Some(chunk)) = chunks.next() {
@@ -141,11 +123,7 @@ impl Dedupe {
         Ok(counter.upper_estimate())
     }
 
-    fn rule(&self) -> KeyRule {
-        KeyRule::Whole(self.field.field())
-    }
-
-    fn check_keeps_rate(&self, filter: &AnyFilter) -> Result<()> {
+    fn check_suits(&self, filter: &AnyFilter) -> Result<()> {
         let kind = Kind::of(filter);
         ensure!(
             kind == Kind::Scalable,
@@ -157,11 +135,27 @@ impl Dedupe {
             "drops more new lines than --fpr allows; give --fpr {}, or start a new state",
             text::rate_word(fpr)
         );
+        ensure!(
+            !self.ignore_case || filter.hasher().ignores_ascii_case(),
+            "was started without -i; leave it out, or start a new state"
+        );
         Ok(())
     }
+}
 
-    fn start_reading(&self, inputs: Inputs, filter: &AnyFilter) -> Result<Chunks> {
-        let bar = progress::beside_output(inputs.progress("reading"));
-        Chunks::start(inputs, self.rule(), *filter.hasher(), bar)
+/// Prints the records that `choose` marks as new.
+fn print_new(
+    inputs: Inputs,
+    hasher: KeyHasher,
+    stdout: impl Write,
+    mut choose: impl FnMut(&Chunk, &mut Vec<bool>) -> Result<()>,
+) -> Result<()> {
+    let bar = progress::beside_output(inputs.progress("reading"));
+    let mut chunks = Chunks::start(inputs, KeyRule::Whole, hasher, bar)?;
+    let (mut printer, mut is_new) = (Printer::new(stdout), Vec::new());
+    while let Some(chunk) = chunks.next()? {
+        choose(chunk, &mut is_new)?;
+        printer.print(&chunk.records, &is_new)?;
     }
+    Ok(())
 }

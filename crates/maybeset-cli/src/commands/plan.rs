@@ -126,9 +126,9 @@ impl Comparison {
             [
                 "kind",
                 "size",
-                "bits a key",
+                "bits per key",
                 "k",
-                "cache lines a lookup",
+                "cache lines per lookup",
                 "for",
             ]
             .map(String::from),

@@ -51,12 +51,12 @@ impl Remove {
             removed.resize(chunk.keys.hashes.len(), false);
             counting.remove_hashes(&chunk.keys.hashes, Some(&mut removed));
             if let Some(absent) = removed.iter().position(|&removed| !removed) {
-                let index = chunk.keys.lines[absent] as usize;
+                let index = chunk.keys.records[absent] as usize;
                 bail!(
                     "{}: line {}: {} is not in {name}, or was removed already; nothing was changed",
                     chunk.source,
-                    chunk.batch.line_number(index),
-                    text::key(chunk.batch.line(index).text()),
+                    chunk.records.line_number(index),
+                    text::key(chunk.records.key(index).map_or(&[], |key| key.value)),
                 );
             }
         }

@@ -2,13 +2,14 @@
 
 mod args;
 mod distinct;
-mod field;
+mod inputs;
 mod keys;
 mod pipeline;
-mod sources;
+mod reread;
+mod source;
 
-pub use args::{FieldArgs, InputArgs, KeyArgs};
+pub use args::{InputArgs, KeyArgs};
 pub use distinct::DistinctCounter;
+pub use inputs::Inputs;
 pub use keys::KeyRule;
 pub use pipeline::{Chunk, Chunks};
-pub use sources::Inputs;

@@ -9,10 +9,10 @@ use std::thread;
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use maybeset::KeyHasher;
-use maybeset_input::Batch;
+use maybeset_input::Records;
 
-use super::keys::Keys;
-use super::{Inputs, KeyRule};
+use super::inputs::Inputs;
+use super::keys::{KeyRule, Keys};
 
 /// Chunks that circulate between the threads. They bound both the read-ahead and the memory.
 const CHUNKS: usize = 8;
@@ -23,15 +23,14 @@ const BACKLOG: usize = 3;
 /// A batch above this size holds a long line.
 const LONG_BYTES: usize = 1 << 20;
 
-/// Some lines of one input, and their keys.
+/// Some records of one input, and their keys.
 #[derive(Default)]
 pub struct Chunk {
     /// The input's name.
     pub source: Arc<str>,
-    pub batch: Batch,
+    pub records: Records,
     pub keys: Keys,
-    /// How hashing ended, once it has been done.
-    hashed: Option<Result<()>>,
+    is_hashed: bool,
 }
 
 /// What both threads know.
@@ -45,10 +44,10 @@ struct Shared {
 
 impl Shared {
     fn hash_once(&self, chunk: &mut Chunk) {
-        chunk.hashed.get_or_insert_with(|| {
-            let hashed = self.rule.hash(&self.hasher, &chunk.batch, &mut chunk.keys);
-            hashed.with_context(|| chunk.source.clone())
-        });
+        if !chunk.is_hashed {
+            (self.rule).hash(&self.hasher, &chunk.records, &mut chunk.keys);
+            chunk.is_hashed = true;
+        }
     }
 }
 
@@ -97,7 +96,7 @@ impl Chunks {
     /// The next chunk, or `None` at the end. The lines before a bad one come before its error.
     pub fn next(&mut self) -> Result<Option<&Chunk>> {
         if let Some(mut chunk) = self.current.take() {
-            chunk.hashed.take().transpose()?;
+            chunk.is_hashed = false;
             _ = self.used.send(chunk);
         }
         self.current = self
@@ -130,12 +129,12 @@ impl Producer {
         let mut lent = 0;
         for source in &inputs.sources {
             let mut reader = inputs.reader(source, &self.shared.bar)?;
-            while reader.read(&mut chunk.batch)? {
+            while reader.read(&mut chunk.records)? {
                 chunk.source = source.name.clone();
                 if self.shared.waiting.fetch_add(1, Ordering::Relaxed) >= BACKLOG {
                     self.shared.hash_once(&mut chunk);
                 }
-                let is_long = chunk.batch.as_bytes().len() > LONG_BYTES;
+                let is_long = chunk.records.batch().as_bytes().len() > LONG_BYTES;
                 _ = self.sender.send(Ok(Some(chunk)));
 
                 lent += 1;

@@ -13,7 +13,7 @@ use crate::{filling, text};
 const CHECKS_A_CAPACITY: u64 = 50;
 
 pub struct Adding {
-    filter: SharedFilter,
+    pub filter: SharedFilter,
     keys_added: u64,
     /// The value of `keys_added` that may be reached before the next check.
     cleared_to: u64,

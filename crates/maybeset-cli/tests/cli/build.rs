@@ -81,11 +81,15 @@ fn a_pipe_grows_past_the_first_stage() {
 }
 
 #[test]
-fn no_keys_give_an_empty_filter() {
+fn no_keys_are_an_error_unless_a_new_filter_is_given_a_capacity() {
     let dir = Sandbox::new();
-    dir.write("empty.txt", "");
-    dir.ok("build empty.txt -o f", "");
+    dir.write("empty.txt", "\n");
+    dir.fails("build empty.txt -o f", "", "no keys");
+    dir.fails("build -o f --header", "name\n", "no keys");
+    dir.ok("build -o f --capacity 10 --force", "");
     dir.exits(1, "check f --key ada", "");
+    dir.fails("build -o f --force", "", "no keys");
+    dir.fails("build -o f --force --capacity 10", "", "no keys");
 }
 
 #[test]
@@ -195,8 +199,8 @@ fn bad_input_is_named_and_writes_nothing() {
     dir.ok("build -o filter", "ada\n");
     dir.fails("build missing.txt -o f", "", "missing.txt: ");
     dir.fails("build . -o f", "", ".: is a directory");
-    dir.fails("build keys.gz -o f", "", "keys.gz: this is gzip");
-    dir.fails("build filter -o f", "", "filter: this is a maybeset filter");
+    dir.fails("build keys.gz -o f", "", "keys.gz: the compressed data");
+    dir.fails("build filter -o f", "", "NUL byte");
     dir.fails("build -o nowhere/f", "ada\n", "nowhere/f: ");
     dir.fails("build -o f --fpr 5", "", "--fpr");
     dir.fails("build -o f --capacity 1.5", "", "--capacity");

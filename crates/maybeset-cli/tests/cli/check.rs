@@ -66,7 +66,7 @@ fn nul_ends_records_with_z() {
         dir.ok("check f -z", "two\0two\nlines\0b"),
         "two\nlines\0b\0"
     );
-    dir.fails("check f", "two\0b\0", "use -z");
+    dir.fails("check f", "two\0b\0", "needs -z");
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn one_field_can_be_the_key() {
         "1,ada\n2;ada\n",
         "standard input: line 2 has no field 2",
     );
-    dir.fails("check f -d,", "", "--field");
+    dir.fails("check f -d,", "1,ada\n", "-f N");
     dir.fails("check f -f0", "", "--field");
 }
 

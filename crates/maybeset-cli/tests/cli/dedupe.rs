@@ -114,6 +114,24 @@ fn a_slow_pipe_is_answered_line_by_line() {
 #[test]
 fn a_rate_that_the_hash_cannot_keep_is_an_error_and_not_a_loss() {
     let dir = Sandbox::new();
-    assert_eq!(dir.ok("dedupe --fpr 1e-15", names(0..1000)), names(0..1000));
-    dir.fails("dedupe --fpr 1e-15", names(0..2000), "64-bit hash");
+    // 2^64 times the rate is 18,446.
+    let (most, too_many) = (names(0..18_446), names(0..18_447));
+    dir.write("most", &most);
+    dir.write("too-many", &too_many);
+    for (file, stdin) in [("most", ""), ("", &most)] {
+        assert!(dir.ok(&format!("dedupe --fpr 1e-15 {file}"), stdin) == most);
+    }
+    for (file, stdin) in [("too-many", ""), ("", &too_many)] {
+        dir.fails(
+            &format!("dedupe --fpr 1e-15 {file}"),
+            stdin,
+            "at most 18,446",
+        );
+    }
+    let output = dir.run("dedupe --fpr 1e-15 --state seen most", "");
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        message.contains("scalable filter") && message.contains("1,152"),
+        "{message}"
+    );
 }

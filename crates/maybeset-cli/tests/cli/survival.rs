@@ -1,10 +1,10 @@
 //! Signals, closed pipes and failed writes.
 
 use std::fs::{self, Permissions};
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 
 use crate::sandbox::{BINARY, Sandbox, names};
 
@@ -39,7 +39,7 @@ fn start_printing(dir: &Sandbox, arguments: &str) -> (Child, impl Read + use<>, 
 
 #[test]
 fn a_signal_saves_the_state() {
-    for signal in [2, 15] {
+    for signal in [1, 2, 15] {
         let dir = Sandbox::new();
         let mut dedupe = dir.converse("dedupe --fpr 1e-9 --state seen");
         assert_eq!(dedupe.ask("a\nunfinished"), "a");
@@ -66,7 +66,7 @@ fn a_signal_during_a_stalled_write_records_only_what_was_written() {
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let dir = Sandbox::new();
-    dir.ok("build -o empty", "");
+    dir.ok("build -o empty --capacity 1", "");
     for arguments in [
         "check -v empty",
         "dedupe --fpr 1e-9",
@@ -96,6 +96,117 @@ fn lines_that_a_closed_pipe_refused_are_not_recorded() {
     assert_eq!(
         dir.ok("dedupe --fpr 1e-9 --state seen lines.txt", ""),
         names(0..1000)
+    );
+}
+
+/// A shell script in the sandbox, in which `$0` is the binary.
+fn shell(dir: &Sandbox, script: &str) -> Command {
+    let mut command = Command::new("sh");
+    command
+        .args(["-c", script, BINARY])
+        .current_dir(dir.path(""));
+    command
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn nothing_is_recorded_if_the_reader_leaves_lines_in_the_pipe() {
+    for count in [1000, 200_000] {
+        let dir = Sandbox::new();
+        dir.write("lines.txt", names(0..count));
+        let arguments = "dedupe --fpr 1e-10 --state seen lines.txt";
+        let mut child = dir.command(arguments).spawn().unwrap();
+        child
+            .stdout
+            .take()
+            .unwrap()
+            .read_exact(&mut [0; 100])
+            .unwrap();
+        assert!(child.wait().unwrap().success());
+        assert!(dir.ok(arguments, "") == names(0..count));
+        assert_eq!(dir.ok(arguments, ""), "");
+    }
+}
+
+#[test]
+fn an_output_that_reaches_nobody_is_refused() {
+    let dir = Sandbox::new();
+    dir.write("lines.txt", "ada\n");
+    dir.write("other.txt", "");
+    dir.ok("dedupe --fpr 1e-9 --state seen", "bob\n");
+    let dedupe = "\"$0\" dedupe --fpr 1e-9 --state seen lines.txt";
+    let before = dir.read("seen");
+    for (redirection, cause) in [
+        (">&-", "closed"),
+        ("1< other.txt", "read-only"),
+        (">> seen", "both"),
+    ] {
+        let output = shell(&dir, &format!("{dedupe} {redirection}"))
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(2), "{redirection}");
+        assert!(String::from_utf8(output.stderr).unwrap().contains(cause));
+        assert!(dir.read("seen") == before, "{redirection}");
+    }
+    shell(&dir, &format!("{dedupe} > /dev/null"))
+        .status()
+        .unwrap();
+    dir.assert_holds("seen", "ada\nbob\n");
+}
+
+#[test]
+fn an_ignored_signal_stays_ignored() {
+    let dir = Sandbox::new();
+    let mut child = shell(
+        &dir,
+        "trap '' INT HUP; exec \"$0\" dedupe --fpr 1e-9 --state seen",
+    )
+    .stdin(Stdio::piped())
+    .stdout(Stdio::piped())
+    .spawn()
+    .unwrap();
+    child.stdin.as_ref().unwrap().write_all(b"a\n").unwrap();
+    child
+        .stdout
+        .as_mut()
+        .unwrap()
+        .read_exact(&mut [0; 2])
+        .unwrap();
+    send("INT", &child);
+    send("HUP", &child);
+    let _still_open = child.stdin.take();
+    end_with(15, &mut child);
+}
+
+#[test]
+fn the_filter_itself_is_never_locked() {
+    let dir = Sandbox::new();
+    let mut dedupe = dir.converse("dedupe --fpr 1e-9 --state seen");
+    dedupe.ask("a\n");
+    let lock = |name| fs::File::open(dir.path(name)).unwrap().try_lock();
+    assert!(lock("seen").is_ok() && lock(".maybeset-seen.lock").is_err());
+    end_with(15, &mut dedupe.child);
+    assert_eq!(dir.files(), ["seen"]);
+}
+
+#[test]
+fn a_file_that_is_cut_between_the_passes_is_an_error() {
+    let dir = Sandbox::new();
+    dir.write("next.txt", "ada\n");
+    dir.write("lines.txt", names(0..500_000));
+    // The second pass stalls on the full pipe, long before it opens the second file.
+    let mut child = dir
+        .command("dedupe --fpr 1e-6 lines.txt next.txt")
+        .spawn()
+        .unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    dir.write("next.txt", "");
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(
+        output
+            .stderr
+            .starts_with(b"maybeset: next.txt: was replaced or cut")
     );
 }
 

@@ -9,7 +9,7 @@ fn added_keys_join_the_old_ones() {
     let dir = Sandbox::new();
     for kind in KINDS {
         dir.ok(
-            &format!("build -o {kind} --kind {kind} --capacity 2000"),
+            &format!("build -o {kind} --kind {kind} --capacity 2500"),
             names(0..1000),
         );
         dir.ok(&format!("add {kind}"), names(1000..2000));
@@ -39,6 +39,17 @@ fn small_adds_cannot_creep_past_the_limit() {
     });
     assert!(refused.is_some());
     assert!(dir.info("f")["current_fpr"].as_f64().unwrap() <= 0.02);
+}
+
+#[test]
+fn an_add_past_the_target_says_so() {
+    let dir = Sandbox::new();
+    dir.ok("build -o f --capacity 10k --seed 1", names(0..9000));
+    let output = dir.run("add f", names(9000..11_000));
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert!(message.contains("above its target of 1%"), "{message}");
+    assert!(output.status.success());
+    dir.assert_holds("f", &names(0..11_000));
 }
 
 #[test]

@@ -1,0 +1,96 @@
+//! The lines seen in one run.
+
+use std::hash::{BuildHasher, RandomState};
+
+use anyhow::{Context, Result, ensure};
+use maybeset::prelude::*;
+use maybeset::{Error, HashKind, KeyHasher};
+
+use super::hash_set::HashSet;
+use crate::recipe::first_capacity;
+use crate::{filling, text};
+
+/// Down to this rate, a blocked filter is many times faster for under twice the memory.
+const LOWEST_BLOCKED_FPR: f64 = 1e-6;
+
+/// Below this rate, a scalable filter takes more bits per key than the 64-bit hash itself.
+const LOWEST_FILTER_FPR: f64 = 1e-12;
+
+pub enum Memory {
+    Filter(AnyFilter),
+    /// The hashes themselves. Only collisions drop lines, so this reaches the true limit of the
+    /// hash, of which a scalable filter allows a sixteenth.
+    Hashes {
+        hashes: HashSet,
+        hasher: KeyHasher,
+        fpr: f64,
+    },
+}
+
+impl Memory {
+    /// If the distinct `lines` are known, the first stage holds them all, so that each costs one
+    /// stage's probes however many there are. It still grows if a file has.
+    pub fn new(fpr: f64, lines: Option<u64>, ignores_case: bool) -> Result<Self> {
+        macro_rules! build {
+            ($stage:ty) => {{
+                let builder = Scalable::<$stage>::builder().fpr(fpr);
+                let builder = match lines {
+                    // Later stages are unlikely, so the first gets half of the rate.
+                    Some(lines) => builder.capacity(lines).tightening(0.5),
+                    None => builder.capacity(first_capacity(fpr)),
+                };
+                let builder = builder.ignore_ascii_case(ignores_case);
+                builder.build().map(AnyFilter::from)
+            }};
+        }
+        let filter = match fpr {
+            ..LOWEST_FILTER_FPR => None,
+            ..LOWEST_BLOCKED_FPR => Some(build!(ClassicFilter)),
+            _ => Some(build!(BlockedFilter)),
+        };
+        match filter {
+            None | Some(Err(Error::BeyondHash { .. })) => {
+                // The count is a slight overestimate, so a near miss is left to `insert`.
+                check_hash_keeps(fpr, lines.map_or(1, |lines| lines - lines / 10))?;
+                let seed = RandomState::new().hash_one(());
+                Ok(Self::Hashes {
+                    hashes: HashSet::default(),
+                    hasher: KeyHasher::new(HashKind::Xxh3, seed).ignoring_ascii_case(ignores_case),
+                    fpr,
+                })
+            }
+            Some(filter) => filter.map(Self::Filter).context("--fpr"),
+        }
+    }
+
+    pub fn hasher(&self) -> KeyHasher {
+        match self {
+            Self::Filter(filter) => *filter.hasher(),
+            Self::Hashes { hasher, .. } => *hasher,
+        }
+    }
+
+    /// Inserts in order, and tells which were new.
+    pub fn insert(&mut self, batch: &[u64], was_new: &mut Vec<bool>) -> Result<()> {
+        match self {
+            Self::Filter(filter) => filling::insert(filter, batch, was_new),
+            Self::Hashes { hashes, fpr, .. } => {
+                hashes.try_reserve(batch.len())?;
+                was_new.clear();
+                was_new.extend(batch.iter().map(|&hash| hashes.insert(hash)));
+                check_hash_keeps(*fpr, hashes.len() as u64)
+            }
+        }
+    }
+}
+
+fn check_hash_keeps(fpr: f64, lines: u64) -> Result<()> {
+    let most = (fpr * u64::MAX as f64) as u64;
+    ensure!(
+        lines <= most,
+        "a 64-bit hash keeps a rate of {} for at most {} distinct lines; give a higher --fpr",
+        text::rate(fpr),
+        text::count(most)
+    );
+    Ok(())
+}

@@ -50,7 +50,7 @@ struct Own;
 impl Digest for Own {
     #[inline]
     fn digest<K: Key>(self, filter: &ClassicFilter, key: K) -> u64 {
-        filter.hasher().hash(&key)
+        filter.hasher().hash(&key).bits()
     }
 }
 
@@ -93,11 +93,17 @@ fn rehashed(name: &str, kind: HashKind, digest: impl Digest) -> Contender {
 
 impl<D: Digest> Candidate for Rehashed<D> {
     fn insert<K: Key>(&mut self, key: K) {
-        self.0.insert_hash(self.1.digest(&self.0, key));
+        self.0
+            .insert_unchecked(maybeset::KeyHash::from_bits_unchecked(
+                self.1.digest(&self.0, key),
+            ));
     }
 
     fn contains<K: Key>(&self, key: K) -> bool {
-        self.0.contains_hash(self.1.digest(&self.0, key))
+        self.0
+            .contains_unchecked(maybeset::KeyHash::from_bits_unchecked(
+                self.1.digest(&self.0, key),
+            ))
     }
 
     fn clear(&mut self) {

@@ -56,7 +56,7 @@ impl Machine {
             arch: std::env::consts::ARCH.to_owned(),
             os: System::long_os_version().unwrap_or_else(|| std::env::consts::OS.to_owned()),
             threads: std::thread::available_parallelism().map_or(1, usize::from),
-            instruction_set: maybeset::Isa::best().name().to_owned(),
+            instruction_set: maybeset::variant::Isa::best().name().to_owned(),
             caches: Caches::from_sysfs().unwrap_or(Caches::TYPICAL),
             available_bytes: system.available_memory().min(container_limit),
         }

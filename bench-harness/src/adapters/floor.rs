@@ -1,6 +1,8 @@
 //! The floor: hashing each key as maybeset does, and touching the memory that a filter must.
 
-use maybeset_core::{HashKind, KeyHasher, LINE_BYTES, Lines, Prefetcher};
+use maybeset_core::kernel::Prefetcher;
+use maybeset_core::variant::{LINE_BYTES, Lines};
+use maybeset_core::{HashKind, KeyHasher};
 
 use crate::contender::{Call, Candidate, Contender, Family, Key, Origin};
 use crate::machine::Caches;
@@ -62,11 +64,16 @@ fn walk<K: Key>(
     (lines, half_touches, prefetcher): (usize, usize, Option<Prefetcher>),
     mut touch: impl FnMut(usize),
 ) {
-    let line = |hash: u64| maybeset_core::reduce(hash, lines as u64) as usize;
-    let (mut hashes, mut waiting, mut requested) = ([0; CHUNK], [[0; BURST]; WAITING], 0);
+    let line = |hash: u64| maybeset_core::kernel::reduce(hash, lines as u64) as usize;
+    let (mut hashes, mut waiting, mut requested) = (
+        [maybeset::KeyHash::default(); CHUNK],
+        [[0; BURST]; WAITING],
+        0,
+    );
     for keys in keys.chunks(CHUNK) {
         let hashes = &mut hashes[..keys.len()];
         hasher.hash_many(keys, hashes);
+        let hashes = maybeset::KeyHash::bits_of(hashes);
         let Some(prefetcher) = prefetcher else {
             hashes.iter().for_each(|&hash| touch(line(hash)));
             continue;

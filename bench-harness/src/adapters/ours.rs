@@ -3,9 +3,10 @@
 use std::hint::black_box;
 
 use anyhow::Result;
+use maybeset::model::MAX_HASHES;
 use maybeset::prelude::*;
-use maybeset::{Isa, Layout, model};
-use maybeset_core::model::MAX_HASHES;
+use maybeset::variant::Isa;
+use maybeset::{Layout, model};
 
 use crate::contender::{Call, Candidate, Contender, Family, Key, Origin, Sizing, Spec};
 

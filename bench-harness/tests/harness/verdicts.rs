@@ -44,7 +44,13 @@ enum Fault {
 impl Faulty {
     fn strikes(&self, fault: Fault, key: impl Key, one_in: u64) -> bool {
         use maybeset::Lookup;
-        self.fault == fault && self.filter.hasher().hash(&key).is_multiple_of(one_in)
+        self.fault == fault
+            && self
+                .filter
+                .hasher()
+                .hash(&key)
+                .bits()
+                .is_multiple_of(one_in)
     }
 }
 

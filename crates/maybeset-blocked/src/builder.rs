@@ -1,17 +1,19 @@
-use maybeset_core::{Error, Geometry, Options, Shape, builder_methods};
+use maybeset_core::variant::{Geometry, Options, Shape};
+use maybeset_core::{Error, builder_methods};
 
 use crate::{Blocked, BlockedFilter, Layout};
 
 /// Builds a [`BlockedFilter`] from a capacity and a rate, or from a size and a number of hashes.
 ///
 /// ```
-/// # use maybeset_blocked::{BlockedFilter, Layout};
+/// use maybeset::{BlockedFilter, Layout};
+///
 /// let sized = BlockedFilter::builder().capacity(1_000).fpr(0.01).seed(7).build()?;
 /// assert_eq!(sized.shape().geometry().layout(), Layout::Lanes8x64);
 ///
 /// let exact = BlockedFilter::builder().bits(1_000).hashes(5).seed(7).build()?;
 /// assert_eq!((exact.shape().cells(), exact.shape().geometry().layout()), (1_024, Layout::Free));
-/// # Ok::<(), maybeset_core::Error>(())
+/// # Ok::<(), maybeset::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]

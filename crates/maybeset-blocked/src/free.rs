@@ -1,10 +1,10 @@
 //! k bits anywhere in the line.
 
 use fearless_simd::Simd;
-use maybeset_core::words::{Words, update};
+use maybeset_core::kernel::words::{Words, update};
+use maybeset_core::variant::model::power;
 
 use crate::kernel::{Pattern, remix};
-use crate::model::power;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Free {
@@ -14,7 +14,7 @@ pub(crate) struct Free {
 impl Pattern<64> for Free {
     #[inline(always)]
     fn block(self, hash: u64, blocks: usize) -> usize {
-        maybeset_core::reduce(hash, blocks as u64) as usize
+        maybeset_core::kernel::reduce(hash, blocks as u64) as usize
     }
 
     #[inline(always)]

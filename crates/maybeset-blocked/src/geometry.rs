@@ -1,11 +1,15 @@
 use core::ops::Range;
 
 use fearless_simd::Simd;
+use maybeset_classic::model::textbook_bits;
 use maybeset_core::format::Variant;
-use maybeset_core::model::{estimated_keys, textbook_bits};
-use maybeset_core::sizing::{MAX_CELLS, smallest};
-use maybeset_core::words::{Words, count_ones};
-use maybeset_core::{BitGeometry, Error, Geometry, Isa, LINE_BITS, reduce};
+use maybeset_core::kernel::words::{Words, combine, count_ones};
+use maybeset_core::kernel::{Isa, reduce};
+use maybeset_core::variant::model::estimated_keys;
+use maybeset_core::variant::sizing::{MAX_CELLS, smallest};
+use maybeset_core::variant::{BitGeometry, Geometry, LINE_BITS};
+use maybeset_core::variant::{MergeGeometry, Unpadded};
+use maybeset_core::{Error, PastCapacity, Profile};
 
 use crate::free::Free;
 use crate::kernel::Pattern;
@@ -122,7 +126,13 @@ impl Blocked {
 
 impl Geometry for Blocked {
     type Builder = BlockedBuilder;
-    const VARIANT: Variant = Variant::Blocked;
+    const PROFILE: Profile = Profile {
+        variant: Variant::Blocked,
+        purpose: "speed",
+        cell_name: "bits",
+        past_capacity: PastCapacity::RateRises,
+    };
+    const CELL_BITS: u64 = 1;
 
     fn sized_for(keys: u64, fpr: f64) -> Option<Self> {
         Self::sized_with(Layout::for_rate(fpr), keys, fpr)
@@ -146,6 +156,19 @@ impl Geometry for Blocked {
         self.layout as u8
     }
 
+    fn layout_name(&self) -> Option<&'static str> {
+        Some(self.layout.name())
+    }
+
+    #[inline]
+    fn lines_per_key(&self) -> u32 {
+        1
+    }
+
+    fn occupied<W: Words + ?Sized>(&self, isa: Isa, words: &W) -> u64 {
+        count_ones(isa, words, |word| word)
+    }
+
     fn fpr(&self, keys: u64) -> f64 {
         let (blocks, bits) = (self.blocks(), self.layout.block_bits());
         match self.layout.lanes() {
@@ -166,7 +189,7 @@ impl Geometry for Blocked {
             _ => k / bits,
         };
         let log_miss = libm::log1p(-covered / self.blocks() as f64);
-        estimated_keys(self.cells(), count_ones(isa, words, |word| word), log_miss)
+        estimated_keys(self.cells(), self.occupied(isa, words), log_miss)
     }
 
     #[inline(always)]
@@ -197,14 +220,15 @@ impl Geometry for Blocked {
     }
 }
 
-impl BitGeometry for Blocked {
-    const CHAIN: Variant = Variant::ScalableBlocked;
-
-    #[inline]
-    fn lines_per_key(&self) -> u32 {
-        1
+impl MergeGeometry for Blocked {
+    fn union(isa: Isa, into: &mut [u8], from: &[u8]) {
+        combine(isa, into, from, |into, from| into | from);
     }
+}
 
+impl Unpadded for Blocked {}
+
+impl BitGeometry for Blocked {
     #[inline(always)]
     fn for_each_position(&self, hash: u64, mut visit: impl FnMut(u64)) {
         let start = self.block_start(hash);

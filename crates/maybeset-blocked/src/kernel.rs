@@ -4,13 +4,12 @@ use core::borrow::Borrow;
 use core::ops::Range;
 
 use fearless_simd::{Simd, u64x4};
-use maybeset_core::pipeline::{CHUNK, distance, each_hash, take_answers, with_columns};
-use maybeset_core::survivors::retain;
-use maybeset_core::words::{Block, Words, streamed};
-use maybeset_core::{Isa, Prefetcher, with_simd};
-
-/// Keys in one pass of the loop over a cached filter.
-const GROUP: usize = 8;
+use maybeset_core::kernel::pipeline::{distance, each_hash, take_answers, with_columns};
+use maybeset_core::kernel::survivors::retain;
+use maybeset_core::kernel::tuning::{CHUNK, KEYS_PER_GROUP as GROUP};
+use maybeset_core::kernel::words::{Block, Words, streamed};
+use maybeset_core::kernel::{Isa, Prefetcher};
+use maybeset_core::with_simd;
 
 /// A multiplier that does well in the spectral test (Steele and Vigna 2022).
 const MULTIPLIER: u64 = 0xf135_7aea_2e62_a9c5;

@@ -5,12 +5,12 @@
 
 use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*, u32x8, u32x16, u64x4, u64x8};
 
-use maybeset_core::words::Words;
+use maybeset_core::kernel::words::Words;
 
 use crate::kernel::{Pattern, remix};
 
 /// The high halves of SplitMix64's first outputs from seed 0, made odd.
-const SALTS: [u32; 16] = [
+pub(crate) const SALTS: [u32; 16] = [
     0xe220_a839,
     0x6e78_9e6b,
     0x06c4_5d19,
@@ -61,7 +61,7 @@ pub(crate) trait Lanes: Copy {
     /// The key's block among `blocks`.
     #[inline(always)]
     fn block(hash: u64, blocks: usize) -> usize {
-        maybeset_core::reduce(hash, blocks as u64) as usize
+        maybeset_core::kernel::reduce(hash, blocks as u64) as usize
     }
 }
 

@@ -27,7 +27,7 @@ impl Layout {
     ];
 
     /// The layout that sizing picks for a rate: the smallest of the lane layouts, each threshold
-    /// being where two cross. Above 15% even 4 bits a key are too many.
+    /// being where two cross. Above 15% even 4 bits per key are too many.
     pub(crate) fn for_rate(fpr: f64) -> Self {
         match fpr {
             0.15.. => Self::Free,

@@ -1,10 +1,19 @@
 //! The blocked Bloom filter: all of a key's bits in one 64-byte cache line. Programs use it through
 //! the `maybeset` crate.
+//!
+//! A classic filter's k probes touch k cache lines. Here the hash first picks one line, and then
+//! all k bits within it, so a key costs one cache miss. Most layouts cut the line into lanes and set
+//! one bit in each, which takes a few vector instructions. The price is space: by chance some lines
+//! get more keys than others, and those pass more strangers.
+//!
+//! It is from Putze, Sanders and Singler, "Cache-, Hash- and Space-Efficient Bloom Filters" (2007).
+//!
+//! Start with [`reference`](mod@reference). [`model`] has the exact rates, `lanes.rs` and `free.rs`
+//! the vector form of each layout, and `kernel.rs` the single and batch calls.
 
 #![no_std]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-#[cfg(feature = "parquet")]
 extern crate alloc;
 
 mod builder;
@@ -16,8 +25,9 @@ mod layout;
 pub mod model;
 #[cfg(feature = "parquet")]
 mod parquet;
+pub mod reference;
 
-use maybeset_core::Fixed;
+use maybeset_core::variant::Fixed;
 
 pub use builder::BlockedBuilder;
 pub use geometry::Blocked;
@@ -31,15 +41,14 @@ pub use parquet::{ParquetError, ParquetFilter, ParquetValue, ParquetView};
 /// Needs the `blocked` feature of `maybeset`.
 ///
 /// ```
-/// use maybeset_blocked::BlockedFilter;
-/// use maybeset_core::{FilterExt, LookupExt};
+/// use maybeset::BlockedFilter;
 ///
 /// let mut seen = BlockedFilter::new(1_000_000, 0.01)?;
 /// seen.insert_many(&[1_u64, 2, 3]);
 /// let mut answers = [false; 2];
 /// seen.contains_many(&[3_u64, 1], &mut answers);
 /// assert_eq!(answers, [true, true]);
-/// # Ok::<(), maybeset_core::Error>(())
+/// # Ok::<(), maybeset::Error>(())
 /// ```
 pub type BlockedFilter = Fixed<Blocked>;
 
@@ -48,4 +57,4 @@ pub type BlockedView<'a> = Fixed<Blocked, &'a [u8]>;
 
 /// A blocked filter that many threads fill and query through `&self`.
 #[cfg(target_has_atomic = "64")]
-pub type AtomicBlockedFilter = maybeset_core::Atomic<Blocked>;
+pub type AtomicBlockedFilter = maybeset_core::variant::Atomic<Blocked>;

@@ -3,7 +3,8 @@
 //! Each is the rate of one block, averaged over the binomial number of keys that it gets, so
 //! time grows with that number. They may panic on a filter with no blocks, bits or probes.
 
-use maybeset_core::model::{self as classic, Query, SATURATING_LOAD, binomial_mean};
+use maybeset_classic::model::{self as classic, Query, SATURATING_LOAD};
+use maybeset_core::variant::model::{binomial_mean, power};
 
 /// The mean of `rate` of a block's load. `rate` is called for loads 0, 1, 2 and so on, and one key
 /// covers `density` of a block.
@@ -61,17 +62,4 @@ fn over_lane_fills(blocks: u64, lane_bits: u64, keys: u64, rate: impl Fn(f64, f6
         (fill, load) = (fill + (1.0 - fill) * density, load + 1.0);
         rate
     })
-}
-
-/// By squaring. `powi` is not in `core`, and rounds differently between platforms.
-#[inline(always)]
-pub(crate) fn power(mut base: f64, mut exponent: u32) -> f64 {
-    let mut result = 1.0;
-    while exponent > 0 {
-        if exponent % 2 == 1 {
-            result *= base;
-        }
-        (base, exponent) = (base * base, exponent / 2);
-    }
-    result
 }

@@ -6,10 +6,12 @@ mod value;
 
 use core::fmt;
 
-use maybeset_core::pipeline::{check_lengths, hash_slice_by};
-use maybeset_core::sizing::smallest;
-use maybeset_core::words::combine;
-use maybeset_core::{Error, Isa, Lines, Target};
+use maybeset_core::kernel::Isa;
+use maybeset_core::kernel::pipeline::{check_lengths, hash_slice_by};
+use maybeset_core::kernel::words::combine;
+use maybeset_core::variant::Lines;
+use maybeset_core::variant::sizing::smallest;
+use maybeset_core::{Error, Target};
 
 use crate::kernel::Pattern;
 use batch::hash_many;
@@ -55,7 +57,7 @@ pub enum ParquetError {
 /// unmarked `5` is an `i32`. See [`ParquetValue`].
 ///
 /// ```
-/// use maybeset_blocked::{ParquetFilter, ParquetView};
+/// use maybeset::{ParquetFilter, ParquetView};
 ///
 /// let mut ids = ParquetFilter::new(10_000, 0.01)?;
 /// ids.insert_many(&[3_i64, 5, 8]);
@@ -64,7 +66,7 @@ pub enum ParquetError {
 /// let mut answers = [false; 2];
 /// stored.contains_many(&[5_i64, 6], &mut answers);
 /// assert_eq!(answers, [true, false]);
-/// # Ok::<(), maybeset_blocked::ParquetError>(())
+/// # Ok::<(), maybeset::ParquetError>(())
 /// ```
 #[derive(Clone)]
 pub struct ParquetFilter<S = Lines> {

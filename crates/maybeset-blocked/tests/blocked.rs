@@ -1,9 +1,12 @@
 //! The shared suite, and the blocked filter's layouts, models and sizing.
 
 use maybeset_blocked::model::{free_fpr, lanes_fpr, textbook_fpr};
+use maybeset_blocked::reference::PlainBlocked;
 use maybeset_blocked::{BlockedFilter, Layout};
-use maybeset_core::sizing::cells_and_hashes;
-use maybeset_core::{Error, FilterExt, Geometry, Isa, LookupExt, conformance};
+use maybeset_classic::model::cells_and_hashes;
+use maybeset_core::kernel::Isa;
+use maybeset_core::variant::Geometry;
+use maybeset_core::{Error, conformance};
 
 conformance!(
     BlockedFilter::builder(),
@@ -25,6 +28,9 @@ fn every_kernel_sets_exactly_the_positions_of_one_line() {
     for builder in free.chain(lanes) {
         for isa in Isa::available() {
             let mut batch = builder.bits(5_000).seed(1).isa(isa).build().unwrap();
+            conformance::check_reference::<_, PlainBlocked>(batch.clone());
+            let prefetched = builder.bits(1 << 23).seed(1).isa(isa).build().unwrap();
+            conformance::check_reference::<_, PlainBlocked>(prefetched);
             let mut naive = batch.clone();
             batch.insert_iter(0..200);
             let answers: Vec<bool> = batch.contains_iter(0..3_000).collect();

@@ -1,16 +1,17 @@
-use maybeset_core::scatter::Scatter;
-use maybeset_core::{Error, Geometry, Options, Shape, builder_methods};
+use maybeset_core::variant::{Geometry, Options, Shape};
+use maybeset_core::{Error, builder_methods};
 
 use crate::{Classic, ClassicFilter};
 
 /// Builds a [`ClassicFilter`] from a capacity and a rate, or from a size and a number of hashes.
 ///
 /// ```
-/// # use maybeset_classic::ClassicFilter;
+/// use maybeset::ClassicFilter;
+///
 /// let sized = ClassicFilter::builder().capacity(1_000).fpr(0.01).seed(7).build()?;
 /// let exact = ClassicFilter::builder().bits(10_000).hashes(7).seed(7).build()?;
 /// assert_eq!((sized.shape().hashes(), exact.shape().cells()), (7, 10_000));
-/// # Ok::<(), maybeset_core::Error>(())
+/// # Ok::<(), maybeset::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
@@ -35,7 +36,7 @@ impl ClassicBuilder {
     pub fn shape(self) -> Result<Shape<Classic>, Error> {
         self.options
             .shape(("bits", self.bits), Classic::sized_for, |bits, hashes| {
-                Scatter::new("bits", bits, hashes?).map(Classic)
+                Classic::new(bits, hashes?)
             })
     }
 }

@@ -1,12 +1,12 @@
 //! The shared suite, and what is particular to the classic filter.
 
-use maybeset_classic::{ClassicExt, ClassicFilter};
-use maybeset_core::{Error, FilterExt, Lookup, conformance};
+use maybeset_classic::reference::PlainClassic;
+use maybeset_classic::{Bit, ClassicExt, ClassicFilter};
+use maybeset_core::{Error, Lookup, conformance};
 
 conformance!(
     ClassicFilter::builder(),
     matches_its_model,
-    scatters_at_every_k,
     unions,
     intersects,
     takes_positions,
@@ -14,6 +14,11 @@ conformance!(
     survives_every_race,
     works_in_parallel,
 );
+
+#[test]
+fn every_kernel_matches_the_reference() {
+    maybeset_classic::conformance::every_kernel_matches::<Bit, PlainClassic>();
+}
 
 #[test]
 fn an_explicit_size_is_exact_and_all_used() {
@@ -98,4 +103,45 @@ fn the_default_seed_is_random_and_empty_like_shares_it() {
     let [a, b] = [(); 2].map(|()| ClassicFilter::new(10, 0.1).unwrap());
     assert_ne!(a.hasher().seed(), b.hasher().seed());
     assert_eq!(a.empty_like().unwrap(), a);
+}
+
+#[test]
+fn a_memory_budget_buys_the_lowest_rate_or_the_most_keys() {
+    let builder = ClassicFilter::builder().seed(1).memory(1 << 20);
+    for shape in [
+        builder.capacity(500_000).shape(),
+        builder.fpr(0.001).shape(),
+    ] {
+        let shape = shape.unwrap();
+        let target = shape.target().unwrap();
+        assert_eq!(shape.size_in_bytes(), 1 << 20);
+        assert!(shape.expected_fpr(target.capacity) <= target.fpr);
+        let more = builder
+            .capacity(target.capacity + 1)
+            .fpr(target.fpr)
+            .shape();
+        assert_eq!(
+            more,
+            Err(Error::OverBudget {
+                needed: (1 << 20) + 64,
+                budget: 1 << 20
+            })
+        );
+    }
+    assert!(matches!(
+        builder.capacity(1 << 30).shape(),
+        Err(Error::OverBudget { .. })
+    ));
+}
+
+#[test]
+fn storage_that_no_filter_has_is_refused() {
+    let shape = ClassicFilter::builder()
+        .bits(100)
+        .hashes(3)
+        .seed(1)
+        .shape()
+        .unwrap();
+    let opens = |bytes: &[u8]| maybeset::ClassicView::from_storage(shape, bytes).is_ok();
+    assert!(opens(&[0; 64]) && !opens(&[0; 63]) && !opens(&[0; 128]) && !opens(&[1; 64]));
 }

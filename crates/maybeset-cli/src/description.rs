@@ -1,8 +1,9 @@
 //! What `info` reports.
 
 use maybeset::prelude::*;
-use maybeset::{Blocked, Classic, Fixed, Geometry, Isa, Stage};
-use maybeset_core::words::count_ones;
+use maybeset::variant::{Fixed, Geometry, Isa};
+use maybeset::{Blocked, Classic, Stage};
+use maybeset_core::kernel::words::count_ones;
 use serde::Serialize;
 
 use crate::recipe::Kind;

@@ -8,13 +8,17 @@ use crate::recipe::{Kind, Recipe};
 use crate::text;
 
 /// Inserts in order. It fails if a scalable filter cannot grow and keep its rate.
-pub fn insert(filter: &mut AnyFilter, hashes: &[u64], was_new: &mut Vec<bool>) -> Result<()> {
+pub fn insert(
+    filter: &mut AnyFilter,
+    hashes: &[maybeset::KeyHash],
+    was_new: &mut Vec<bool>,
+) -> Result<()> {
     was_new.resize(hashes.len(), false);
     let inserted = match filter {
-        AnyFilter::Scalable(chain) => chain.try_insert_hashes(hashes, Some(was_new)),
-        AnyFilter::ScalableBlocked(chain) => chain.try_insert_hashes(hashes, Some(was_new)),
+        AnyFilter::Scalable(chain) => chain.try_insert_many_unchecked(hashes, Some(was_new)),
+        AnyFilter::ScalableBlocked(chain) => chain.try_insert_many_unchecked(hashes, Some(was_new)),
         fixed => {
-            fixed.insert_hashes(hashes, Some(was_new));
+            fixed.insert_many_unchecked(hashes, Some(was_new));
             Ok(())
         }
     };
@@ -50,7 +54,7 @@ impl Filling {
         }
     }
 
-    pub fn insert(&mut self, hashes: &[u64]) -> Result<()> {
+    pub fn insert(&mut self, hashes: &[maybeset::KeyHash]) -> Result<()> {
         insert(&mut self.filter, hashes, &mut self.was_new)?;
         self.keys_read += hashes.len() as u64;
         self.keys_new += self.was_new.iter().map(|&new| u64::from(new)).sum::<u64>();

@@ -17,7 +17,7 @@ pub fn name(path: &Path) -> String {
 }
 
 pub fn load(path: &Path) -> Result<AnyFilter> {
-    AnyFilter::load(path).with_context(|| name(path))
+    Ok(AnyFilter::load(path)?)
 }
 
 /// The directory that holds `path`.

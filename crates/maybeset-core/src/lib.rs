@@ -1,9 +1,17 @@
-//! What the maybeset Bloom filters share. Programs depend on the `maybeset` crate; this one is
-//! for writing a filter variant.
+//! What the maybeset filters share. Programs depend on the `maybeset` crate, and this one is for
+//! writing a variant.
 //!
-//! A key becomes one 64-bit hash ([`Key`], [`KeyHasher`]), the hash becomes positions
-//! ([`Geometry`]), and the positions index [`Lines`] of storage. A variant implements
-//! [`Geometry`], and [`Fixed`] makes a whole filter of it: keys, batches, merging, files and views.
+//! A key becomes one 64-bit hash ([`key`]), a variant turns the hash into positions, and the
+//! positions index its storage.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | [`filter`] | the traits, the calls that take keys, and errors |
+//! | [`key`] | `Key` and its hashing |
+//! | [`format`](mod@format) | the file envelope |
+//! | [`variant`] | storage, shapes, options, sizing and sharing between threads |
+//! | [`kernel`] | SIMD dispatch, prefetching, batches and the tuning constants |
+//! | `conformance` | the tests that every variant passes (feature `conformance`) |
 
 #![no_std]
 #![cfg_attr(docsrs, feature(doc_cfg))]
@@ -11,54 +19,19 @@
 #[cfg(target_endian = "big")]
 compile_error!("maybeset's kernels read stored words in place, so they need a little-endian CPU");
 
-extern crate alloc;
+#[doc(hidden)]
+pub extern crate alloc;
 #[cfg(feature = "std")]
-extern crate std;
+#[doc(hidden)]
+pub extern crate std;
 
-#[cfg(target_has_atomic = "64")]
-mod concurrent;
 #[cfg(feature = "conformance")]
 pub mod conformance;
-mod error;
-mod ext;
-mod fixed;
+pub mod filter;
 pub mod format;
-mod geometry;
-mod hash;
-mod hint;
-mod isa;
-mod key;
-pub mod model;
-mod options;
-#[cfg(feature = "rayon")]
-mod parallel;
-pub mod pipeline;
-pub mod scatter;
-mod shape;
-pub mod sizing;
-mod storage;
-pub mod survivors;
-mod traits;
-pub mod words;
+pub mod kernel;
+pub mod key;
+pub mod variant;
 
-#[cfg(target_has_atomic = "64")]
-pub use concurrent::{Atomic, ConcurrentFilter, ConcurrentFilterExt};
-pub use error::Error;
-pub use ext::{FilterExt, LookupExt, RemoveExt};
-pub use fixed::Fixed;
-pub use geometry::{BitGeometry, CountingGeometry, Geometry};
-pub use hash::{HashKind, HashedKey, KeyHash, KeyHasher, split_mix};
-pub use hint::{Prefetcher, reduce};
-pub use isa::Isa;
-pub use key::{Key, StdHash};
-pub use options::{Options, Target};
-#[cfg(feature = "rayon")]
-pub use parallel::{ParallelInsert, ParallelLookup};
-pub use shape::Shape;
-pub use storage::{LINE_BITS, LINE_BYTES, Lines};
-pub use traits::{Filter, Intersect, Lookup, Remove, Union};
-
-#[doc(hidden)]
-pub use fearless_simd::Simd;
-#[doc(hidden)]
-pub use isa::{Backend, outlined};
+#[doc(no_inline)]
+pub use {filter::*, key::*};

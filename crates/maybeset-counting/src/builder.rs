@@ -1,15 +1,16 @@
-use maybeset_core::scatter::Scatter;
-use maybeset_core::{Error, Geometry, Options, Shape, builder_methods};
+use maybeset_core::variant::{Geometry, Options, Shape};
+use maybeset_core::{Error, builder_methods};
 
 use crate::{Counting, CountingFilter};
 
 /// Builds a [`CountingFilter`] from a capacity and a rate, or from a size and a number of hashes.
 ///
 /// ```
-/// # use maybeset_counting::CountingFilter;
+/// use maybeset::CountingFilter;
+///
 /// let filter = CountingFilter::builder().counters(1_024).hashes(7).seed(7).build()?;
 /// assert_eq!(filter.shape().size_in_bytes(), 512);
-/// # Ok::<(), maybeset_core::Error>(())
+/// # Ok::<(), maybeset::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
@@ -35,7 +36,7 @@ impl CountingBuilder {
         self.options.shape(
             ("counters", self.counters),
             Counting::sized_for,
-            |counters, hashes| Scatter::new("counters", counters, hashes?).map(Counting),
+            |counters, hashes| Counting::new(counters, hashes?),
         )
     }
 }

@@ -1,16 +1,31 @@
 //! The counting Bloom filter: 4-bit counters in place of bits, so that keys can be removed.
 //! Programs use it through the `maybeset` crate.
+//!
+//! A key picks k of m counters, exactly as it picks bits in a classic filter. An insert adds one to
+//! each, a removal takes one from each, and a lookup says "maybe" only if none is zero. So the rate
+//! is the classic filter's, in four times its space. A counter that reaches 15 has lost count and
+//! stays there, since lowering it could bring it to zero while a key still needs it.
+//!
+//! It is from Fan, Cao, Almeida and Broder, "Summary Cache: A Scalable Wide-Area Web Cache Sharing
+//! Protocol" (2000).
+//!
+//! Start with [`reference`](mod@reference). The model and the tuned kernels are those of
+//! `maybeset-classic`, and `counter.rs` tells them what to do to a counter.
 
 #![no_std]
 
-mod builder;
-mod geometry;
+extern crate alloc;
 
-use maybeset_core::words::count_ones;
-use maybeset_core::{Fixed, Lookup};
+mod builder;
+mod counter;
+pub mod reference;
+
+use maybeset_core::Lookup;
+use maybeset_core::kernel::words::count_ones;
+use maybeset_core::variant::Fixed;
 
 pub use builder::CountingBuilder;
-pub use geometry::Counting;
+pub use counter::{Counter, Counting};
 
 /// A Bloom filter that can forget keys, in four times the space of a classic one.
 ///
@@ -18,17 +33,20 @@ pub use geometry::Counting;
 /// keys that were inserted never causes a false negative, because a counter that reaches 15 stays
 /// there. Union adds the counts, and there is no intersection.
 ///
+/// Call `insert` for every key that you will later remove, even one that `contains` already passes.
+/// With `if !contains { insert }`, a false positive is never counted, and removing it later makes
+/// other keys read as absent.
+///
 /// Needs the `counting` feature of `maybeset`.
 ///
 /// ```
-/// use maybeset_core::{FilterExt, LookupExt, RemoveExt};
-/// use maybeset_counting::CountingFilter;
+/// use maybeset::CountingFilter;
 ///
 /// let mut online = CountingFilter::new(1_000, 0.01)?;
 /// online.insert("ada");
 /// assert!(online.remove("ada"));
 /// assert!(!online.contains("ada"));
-/// # Ok::<(), maybeset_core::Error>(())
+/// # Ok::<(), maybeset::Error>(())
 /// ```
 pub type CountingFilter = Fixed<Counting>;
 

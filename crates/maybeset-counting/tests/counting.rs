@@ -1,15 +1,38 @@
 //! The shared suite, and what is particular to the counting filter.
 
-use maybeset_core::{FilterExt, Lookup, LookupExt, RemoveExt, conformance};
-use maybeset_counting::{CountingExt, CountingFilter};
+use maybeset_core::variant::Reference;
+use maybeset_core::{Lookup, RemoveExt, conformance};
+use maybeset_counting::reference::PlainCounting;
+use maybeset_counting::{Counter, CountingExt, CountingFilter};
 
 conformance!(
     CountingFilter::builder(),
     matches_its_model,
-    scatters_at_every_k,
     unions,
     removes
 );
+
+#[test]
+fn every_kernel_matches_the_reference() {
+    maybeset_classic::conformance::every_kernel_matches::<Counter, PlainCounting>();
+}
+
+#[test]
+fn removals_match_the_reference_in_a_crowded_filter() {
+    for hashes in [1, 3, 8, 20] {
+        let builder = CountingFilter::builder().counters(60).hashes(hashes);
+        let mut filter = builder.seed(1).build().unwrap();
+        filter.insert_iter(0..500 / hashes);
+        let mut plain = PlainCounting::copy_of(&filter);
+        let (keys, mut removed) = (Vec::from_iter(0..1000), [false; 1000]);
+        filter.remove_many_into(&keys, &mut removed);
+        let expected = keys
+            .iter()
+            .map(|key| plain.remove(filter.hasher().hash(key).bits()));
+        assert!(expected.eq(removed) && removed.contains(&true) && removed.contains(&false));
+        assert_eq!(plain.payloads(), [filter.as_bytes()]);
+    }
+}
 
 #[test]
 fn an_overflowed_counter_loses_no_key() {

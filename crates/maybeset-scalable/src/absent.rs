@@ -3,9 +3,10 @@
 use core::mem::take;
 
 use fearless_simd::{Simd, u64x4};
-use maybeset_core::pipeline::{with_columns, with_scratch};
-use maybeset_core::survivors::{number_rows, retain};
-use maybeset_core::{Isa, Lookup, with_simd};
+use maybeset_core::kernel::Isa;
+use maybeset_core::kernel::pipeline::{with_columns, with_scratch};
+use maybeset_core::kernel::survivors::{number_rows, retain};
+use maybeset_core::{Lookup, with_simd};
 
 use crate::Stage;
 
@@ -65,7 +66,7 @@ impl Rows<'_> {
     }
 
     /// Leaves the absent ones of `hashes` at the front, and counts them. `is_found` is zeroed room
-    /// for a byte a row, which is far cheaper to update after each stage than its owner.
+    /// for one byte per row, which is far cheaper to update after each stage than its owner.
     #[inline(always)]
     fn keep_absent<S: Simd, F: Lookup>(
         &mut self,
@@ -80,7 +81,9 @@ impl Rows<'_> {
         for (earlier, stage) in stages.iter().enumerate().rev() {
             let mut rows = self.first(len);
             rows.rehash_for(stage);
-            stage.filter.contains_hashes(rows.own, rows.answers);
+            stage
+                .filter
+                .contains_many_unchecked(bytemuck::cast_slice(rows.own), rows.answers);
             for (is_found, &present) in is_found.iter_mut().zip(&*rows.answers) {
                 *is_found |= u8::from(present);
                 found += u16::from(present);

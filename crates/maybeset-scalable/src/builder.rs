@@ -1,16 +1,19 @@
 use core::marker::PhantomData;
 
-use maybeset_core::{BitGeometry, Error, Fixed, Options, builder_methods};
+use maybeset_core::variant::{Fixed, Options};
+use maybeset_core::{Error, builder_methods};
 
+use crate::StageGeometry;
 use crate::{Plan, Scalable};
 
 /// Builds a [`Scalable`] filter with stages of geometry `G`.
 ///
 /// ```
-/// # use maybeset_scalable::ScalableFilter;
+/// use maybeset::ScalableFilter;
+///
 /// let filter = ScalableFilter::builder().capacity(1_000).fpr(0.01).growth(4.0).seed(7).build()?;
 /// assert_eq!(filter.plan().stage(2).capacity, 16_000);
-/// # Ok::<(), maybeset_core::Error>(())
+/// # Ok::<(), maybeset::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 #[must_use]
@@ -32,8 +35,15 @@ impl<G> Default for ScalableBuilder<G> {
     }
 }
 
-impl<G: BitGeometry> ScalableBuilder<G> {
+impl<G: StageGeometry> ScalableBuilder<G> {
     builder_methods!();
+
+    pub(crate) fn with_options(options: Options) -> Self {
+        Self {
+            options,
+            ..Self::default()
+        }
+    }
 
     /// How many times larger each stage is than the one before: from 1.1 to 16, and 2 by default.
     /// A higher ratio means fewer stages to probe, and more memory waiting to be filled.
@@ -54,7 +64,12 @@ impl<G: BitGeometry> ScalableBuilder<G> {
     /// # Errors
     /// If a setting is missing or out of range.
     pub fn plan(self) -> Result<Plan, Error> {
-        Plan::new(self.options.target()?, self.growth, self.tightening)
+        let plan_for = |target| Plan::new(target, self.growth, self.tightening);
+        let first_stage = |target| plan_for(target)?.stage(0).geometry::<G>();
+        plan_for(
+            self.options
+                .target(|target| Ok(first_stage(target)?.size_in_bytes()))?,
+        )
     }
 
     /// The empty filter.

@@ -3,15 +3,18 @@
 use alloc::vec::Vec;
 
 use maybeset_core::format::MAX_SECTIONS;
-use maybeset_core::{BitGeometry, Error, Fixed, KeyHasher, Shape, split_mix};
+use maybeset_core::variant::{Fixed, Options, Shape};
+use maybeset_core::{Build, Describe, Error, KeyHasher, PastCapacity, Profile, Summary, calls};
 
-use crate::{Plan, ScalableBuilder};
+use crate::StageGeometry;
+use crate::{Plan, ScalableBuilder, Stage};
 
 /// A filter that grows by adding stages of type `F`: `ClassicFilter` for the least space, or
 /// `BlockedFilter` for the most speed.
 ///
-/// The rate asked for bounds the whole chain, up to [`Plan::max_keys`] keys. Repeated keys do not
-/// grow it. It has no union or intersection, which would break the bound.
+/// The rate asked for bounds the whole chain, up to [`Plan::max_keys`] keys. Past that, or when
+/// the next stage cannot be allocated, `try_insert` refuses and `insert` lets the rate rise. Repeated
+/// keys do not grow it. It has no union or intersection, which would break the bound.
 ///
 /// Needs the `scalable` feature of `maybeset`.
 #[derive(Clone, Debug)]
@@ -32,57 +35,10 @@ impl<F: PartialEq> PartialEq for Scalable<F> {
     }
 }
 
-/// One link of a [`Scalable`] filter.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Stage<F> {
-    pub(crate) filter: F,
-    pub(crate) capacity: u64,
-    pub(crate) keys: u64,
-    multiplier: u64,
-}
+impl<G: StageGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
+    calls!(lookup: "ScalableFilter", "ScalableFilter::from_keys([\"ada\"], 0.01)?");
+    calls!(save: "ScalableFilter", "ScalableFilter::from_keys([\"ada\"], 0.01)?");
 
-impl<F> Stage<F> {
-    pub(crate) fn new(index: usize, filter: F, capacity: u64, keys: u64) -> Self {
-        Self {
-            filter,
-            capacity,
-            keys,
-            multiplier: split_mix(1, index as u64) | 1,
-        }
-    }
-
-    /// The hash that this stage sees, so that stages probe independent positions.
-    #[inline(always)]
-    pub(crate) fn own(&self, hash: u64) -> u64 {
-        hash.wrapping_mul(self.multiplier)
-    }
-
-    /// The keys that it stores before it closes.
-    pub fn capacity(&self) -> u64 {
-        self.capacity
-    }
-
-    /// The keys stored in it.
-    pub fn keys(&self) -> u64 {
-        self.keys
-    }
-}
-
-impl<G: BitGeometry, S: AsRef<[u8]>> Stage<Fixed<G, S>> {
-    /// Its size, k and layout.
-    #[inline(always)]
-    pub fn geometry(&self) -> &G {
-        self.filter.shape().geometry()
-    }
-
-    /// Its bits.
-    #[inline(always)]
-    pub fn as_bytes(&self) -> &[u8] {
-        self.filter.as_bytes()
-    }
-}
-
-impl<G: BitGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
     /// The rate, the ratios and the limit on keys.
     pub fn plan(&self) -> &Plan {
         &self.plan
@@ -123,21 +79,17 @@ impl<G: BitGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
     }
 }
 
-impl<G: BitGeometry> Scalable<Fixed<G>> {
-    /// A filter that starts with room for `capacity` keys, and whose false-positive rate stays at
-    /// most `fpr` as it grows. Its seed is random, so it needs the `std` feature.
-    ///
-    /// # Errors
-    /// If `fpr` is not between 0 and 1, a 64-bit hash cannot deliver it, or memory is refused.
-    #[cfg(feature = "std")]
-    pub fn new(capacity: u64, fpr: f64) -> Result<Self, Error> {
-        Self::builder().capacity(capacity).fpr(fpr).build()
-    }
+impl<G: StageGeometry> Scalable<Fixed<G>> {
+    calls!(new: "ScalableFilter");
 
     /// A builder, for a seed, another hash or other ratios.
     pub fn builder() -> ScalableBuilder<G> {
         ScalableBuilder::default()
     }
+
+    calls!(insert: "ScalableFilter", "ScalableFilter::new(1_000, 0.01)?");
+    calls!(try_insert: "ScalableFilter", "ScalableFilter::new(1_000, 0.01)?");
+    calls!(load: "ScalableFilter", "ScalableFilter::from_keys([\"ada\"], 0.01)?");
 
     pub(crate) fn empty(plan: Plan, hasher: KeyHasher) -> Result<Self, Error> {
         let mut filter = Self {
@@ -159,10 +111,44 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
             1..=MAX_SECTIONS as u64,
         )?;
         let plan = self.plan.stage(index);
-        let filter = Shape::new(plan.geometry()?, self.hasher, None).build()?;
+        let filter = Shape::new(plan.geometry()?, self.hasher).build()?;
         self.stages
             .push(Stage::new(index, filter, plan.capacity, 0));
         self.recount_room();
         Ok(())
+    }
+}
+
+impl<G: StageGeometry> Build for Scalable<Fixed<G>> {
+    fn with_options(options: Options) -> Result<Self, Error> {
+        ScalableBuilder::with_options(options).build()
+    }
+
+    fn summary_for(options: Options) -> Result<Summary, Error> {
+        let plan = ScalableBuilder::<G>::with_options(options).plan()?;
+        Ok(plan.stage(0).geometry::<G>()?.summary())
+    }
+}
+
+impl<G: StageGeometry, S: AsRef<[u8]>> Describe for Scalable<Fixed<G, S>> {
+    const PROFILE: Profile = Profile {
+        variant: G::CHAIN,
+        purpose: "growing past the capacity",
+        cell_name: "bits",
+        past_capacity: PastCapacity::Grows,
+    };
+
+    fn summary(&self) -> Summary {
+        let stages = self.stages.iter().map(|stage| stage.geometry().summary());
+        stages.reduce(Summary::then).expect("a chain has a stage")
+    }
+
+    fn fill(&self) -> f64 {
+        let occupied = |stage: &Stage<Fixed<G, S>>| {
+            stage
+                .geometry()
+                .occupied(self.hasher.isa(), stage.as_bytes())
+        };
+        self.stages.iter().map(occupied).sum::<u64>() as f64 / self.summary().cells as f64
     }
 }

@@ -1,9 +1,12 @@
 //! Adding keys to the chain.
 
-use maybeset_core::pipeline::{CHUNK, check_answers, hash_slice, take_answers};
-use maybeset_core::{BitGeometry, Error, Filter, FilterExt, Fixed, Key, Lookup, Target, with_simd};
+use maybeset_core::kernel::pipeline::{check_answers, take_answers};
+use maybeset_core::kernel::tuning::CHUNK;
+use maybeset_core::variant::Fixed;
+use maybeset_core::{Error, Filter, Key, KeyHash, Target, TryInsert, with_simd};
 
 use crate::Scalable;
+use crate::StageGeometry;
 use crate::absent::with_absent;
 use crate::lookup::any_has;
 
@@ -14,54 +17,7 @@ enum WhenFull {
     Overfill,
 }
 
-impl<G: BitGeometry> Scalable<Fixed<G>> {
-    /// As `insert`, but it refuses a key that would break the bound on the rate. `insert` never
-    /// loses a key, and lets the rate rise instead.
-    ///
-    /// # Errors
-    /// If the key is new, and the filter holds [`max_keys`](Self::max_keys) or cannot allocate its
-    /// next stage. Nothing changes then.
-    pub fn try_insert<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool, Error> {
-        self.add(self.hasher.hash(key), WhenFull::Refuse)
-    }
-
-    /// [`try_insert`](Self::try_insert) for each key in order, with its answers in `was_new` if
-    /// given.
-    ///
-    /// # Errors
-    /// At the first key that is refused. Those before it are in, and the rest are not.
-    ///
-    /// # Panics
-    /// If the two slices differ in length.
-    pub fn try_insert_many<K: Key>(
-        &mut self,
-        keys: &[K],
-        was_new: Option<&mut [bool]>,
-    ) -> Result<(), Error> {
-        let mut outcome = Ok(());
-        hash_slice(&{ self.hasher }, keys, was_new, |hashes, was_new| {
-            if outcome.is_ok() {
-                outcome = self.try_insert_hashes(hashes, was_new);
-            }
-        });
-        outcome
-    }
-
-    /// [`try_insert_many`](Self::try_insert_many) for bare hashes from this filter's hasher.
-    ///
-    /// # Errors
-    /// At the first hash that is refused.
-    ///
-    /// # Panics
-    /// If the two slices differ in length.
-    pub fn try_insert_hashes(
-        &mut self,
-        hashes: &[u64],
-        was_new: Option<&mut [bool]>,
-    ) -> Result<(), Error> {
-        self.add_many(hashes, was_new, WhenFull::Refuse)
-    }
-
+impl<G: StageGeometry> Scalable<Fixed<G>> {
     #[inline(always)]
     fn add(&mut self, hash: u64, when_full: WhenFull) -> Result<bool, Error> {
         let chain = &*self;
@@ -74,7 +30,9 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
         }
         let last = self.stages.len() - 1;
         let stage = &mut self.stages[last];
-        let was_new = stage.filter.insert_hash(stage.own(hash));
+        let was_new = stage
+            .filter
+            .insert_unchecked(KeyHash::from_bits_unchecked(stage.own(hash)));
         self.count(was_new.into());
         Ok(was_new)
     }
@@ -83,7 +41,10 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
     #[cold]
     fn make_room(&mut self, hash: u64, when_full: WhenFull) -> Result<bool, Error> {
         let last = &self.stages[self.stages.len() - 1];
-        if last.filter.contains_hash(last.own(hash)) {
+        if last
+            .geometry()
+            .contains(self.hasher.isa(), last.as_bytes(), last.own(hash))
+        {
             return Ok(false);
         }
         if when_full == WhenFull::Refuse && self.stored() >= self.max_keys() {
@@ -160,7 +121,9 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
         };
         let added = with_absent(self.hasher.isa(), closed, hashes, |mut absent| {
             absent.rehash_for(stage);
-            stage.filter.insert_hashes(absent.own, Some(absent.answers));
+            stage
+                .filter
+                .insert_many_unchecked(bytemuck::cast_slice(absent.own), Some(absent.answers));
             if let Some(was_new) = was_new {
                 was_new.fill(false);
                 for (&owner, &added) in absent.owners.iter().zip(&*absent.answers) {
@@ -177,14 +140,14 @@ impl<G: BitGeometry> Scalable<Fixed<G>> {
     }
 }
 
-impl<G: BitGeometry> Filter for Scalable<Fixed<G>> {
+impl<G: StageGeometry> Filter for Scalable<Fixed<G>> {
     #[inline]
-    fn insert_hash(&mut self, hash: u64) -> bool {
-        self.add(hash, WhenFull::Overfill) == Ok(true)
+    fn insert_unchecked(&mut self, hash: KeyHash) -> bool {
+        self.add(hash.bits(), WhenFull::Overfill) == Ok(true)
     }
 
-    fn insert_hashes(&mut self, hashes: &[u64], was_new: Option<&mut [bool]>) {
-        let outcome = self.add_many(hashes, was_new, WhenFull::Overfill);
+    fn insert_many_unchecked(&mut self, hashes: &[KeyHash], was_new: Option<&mut [bool]>) {
+        let outcome = self.add_many(KeyHash::bits_of(hashes), was_new, WhenFull::Overfill);
         debug_assert!(outcome.is_ok(), "overfilling refuses nothing");
     }
 
@@ -197,7 +160,17 @@ impl<G: BitGeometry> Filter for Scalable<Fixed<G>> {
     }
 }
 
-impl<G: BitGeometry, K: Key> Extend<K> for Scalable<Fixed<G>> {
+impl<G: StageGeometry> TryInsert for Scalable<Fixed<G>> {
+    fn try_insert_many_unchecked(
+        &mut self,
+        hashes: &[KeyHash],
+        was_new: Option<&mut [bool]>,
+    ) -> Result<(), Error> {
+        self.add_many(KeyHash::bits_of(hashes), was_new, WhenFull::Refuse)
+    }
+}
+
+impl<G: StageGeometry, K: Key> Extend<K> for Scalable<Fixed<G>> {
     fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
         self.insert_iter(keys);
     }

@@ -1,5 +1,16 @@
-//! The scalable Bloom filter (Almeida et al. 2007): a chain of ever larger, ever tighter stages.
-//! Programs use it through the `maybeset` crate.
+//! The scalable Bloom filter: a chain of ever larger, ever tighter stages. Programs use it through
+//! the `maybeset` crate.
+//!
+//! Each stage is a Bloom filter of fixed size, and a lookup asks all of them. An insert goes to the
+//! newest stage, unless some stage already passes the key. When the newest stage is full, a larger
+//! one is added. A stranger passes if any stage lets it, so the stages' rates add up. Each stage
+//! therefore gets a lower rate than the one before, in a geometric series whose sum is the rate that
+//! was asked for.
+//!
+//! It is from Almeida, Baquero, Preguiça and Hutchison, "Scalable Bloom Filters" (2007).
+//!
+//! Start with [`reference`](mod@reference). [`Plan`] shares out the rate, and `lookup.rs` and
+//! `insert.rs` are the tuned calls.
 
 #![no_std]
 
@@ -11,27 +22,29 @@ mod chain;
 mod insert;
 mod lookup;
 mod plan;
+pub mod reference;
+mod stage;
 mod stored;
 
 use maybeset_classic::{ClassicFilter, ClassicView};
 
 pub use builder::ScalableBuilder;
-pub use chain::{Scalable, Stage};
+pub use chain::Scalable;
 pub use plan::{Plan, StagePlan};
+pub use stage::{Stage, StageGeometry};
 
 /// A Bloom filter that grows, and keeps the rate asked for at every size.
 ///
 /// Needs the `scalable` feature of `maybeset`.
 ///
 /// ```
-/// use maybeset_core::{FilterExt, Lookup, LookupExt};
-/// use maybeset_scalable::ScalableFilter;
+/// use maybeset::{Lookup, ScalableFilter};
 ///
 /// let mut seen = ScalableFilter::new(100, 0.01)?;
 /// seen.insert_iter(0..100_000);
 /// assert!(seen.contains(&99_999));
 /// assert!(seen.expected_fpr(100_000) <= 0.01);
-/// # Ok::<(), maybeset_core::Error>(())
+/// # Ok::<(), maybeset::Error>(())
 /// ```
 pub type ScalableFilter = Scalable<ClassicFilter>;
 

@@ -1,15 +1,19 @@
 //! Reading the chain.
 
-use maybeset_core::pipeline::{CHUNK, check_lengths, distance};
-use maybeset_core::survivors::mark_survivors;
-use maybeset_core::{BitGeometry, Fixed, Isa, KeyHasher, Lookup, Prefetcher, Target, with_simd};
+use maybeset_core::kernel::pipeline::{check_lengths, distance};
+use maybeset_core::kernel::survivors::mark_survivors;
+use maybeset_core::kernel::tuning::{CHUNK, FEWEST_KEYS_PER_STAGE};
+use maybeset_core::kernel::{Isa, Prefetcher};
+use maybeset_core::variant::Fixed;
+use maybeset_core::{KeyHash, KeyHasher, Lookup, Target, with_simd};
 
+use crate::StageGeometry;
 use crate::absent::with_absent;
 use crate::{Scalable, Stage};
 
 /// Whether any of `stages` has `hash`. The newest is the largest, so a hit is likeliest there.
 #[inline(always)]
-pub(crate) fn any_has<G: BitGeometry, S: AsRef<[u8]>>(
+pub(crate) fn any_has<G: StageGeometry, S: AsRef<[u8]>>(
     isa: Isa,
     stages: &[Stage<Fixed<G, S>>],
     hash: u64,
@@ -17,7 +21,7 @@ pub(crate) fn any_has<G: BitGeometry, S: AsRef<[u8]>>(
     for stage in stages.iter().rev() {
         if stage
             .geometry()
-            .contains_unlikely(isa, stage.as_bytes(), stage.own(hash))
+            .has_unlikely(isa, stage.as_bytes(), stage.own(hash))
         {
             return true;
         }
@@ -25,12 +29,12 @@ pub(crate) fn any_has<G: BitGeometry, S: AsRef<[u8]>>(
     false
 }
 
-impl<G: BitGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
+impl<G: StageGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
     /// Whether a batch is too short to repay a pass for each stage. Out of cache, it is repaid sooner.
     #[inline(always)]
     pub(crate) fn goes_key_by_key(&self, keys: usize) -> bool {
         let largest = self.stages.last().map_or(0, |last| last.as_bytes().len());
-        keys < if distance(largest, 1) == 0 { 48 } else { 16 }
+        keys < FEWEST_KEYS_PER_STAGE[usize::from(distance(largest, 1) > 0)]
     }
 
     /// Starts loading the lines that a short batch will look at first, in the stages that are not
@@ -48,18 +52,19 @@ impl<G: BitGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
     }
 }
 
-impl<G: BitGeometry, S: AsRef<[u8]>> Lookup for Scalable<Fixed<G, S>> {
+impl<G: StageGeometry, S: AsRef<[u8]>> Lookup for Scalable<Fixed<G, S>> {
     #[inline(always)]
     fn hasher(&self) -> &KeyHasher {
         &self.hasher
     }
 
     #[inline]
-    fn contains_hash(&self, hash: u64) -> bool {
-        with_simd!(self.hasher.isa(), _, isa => any_has(isa, &self.stages, hash))
+    fn contains_unchecked(&self, hash: KeyHash) -> bool {
+        with_simd!(self.hasher.isa(), _, isa => any_has(isa, &self.stages, hash.bits()))
     }
 
-    fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
+    fn contains_many_unchecked(&self, hashes: &[KeyHash], answers: &mut [bool]) {
+        let hashes = KeyHash::bits_of(hashes);
         check_lengths(hashes.len(), answers.len());
         if self.goes_key_by_key(hashes.len()) {
             return with_simd!(self.hasher.isa(), _, isa => {

@@ -3,10 +3,11 @@
 use core::ops::RangeInclusive;
 
 use maybeset_core::format::MAX_SECTIONS;
-use maybeset_core::model::collision_fpr;
-use maybeset_core::{Error, Geometry, Target};
+use maybeset_core::variant::Geometry;
+use maybeset_core::variant::model::collision_fpr;
+use maybeset_core::{Error, Target};
 
-/// The share of the rate that is set aside for hash collisions. It costs 0.13 bits a key, and
+/// The share of the rate that is set aside for hash collisions. It costs 0.13 bits per key, and
 /// allows a billion keys at a rate of 1e-9.
 const COLLISION_SHARE: f64 = 1.0 / 16.0;
 

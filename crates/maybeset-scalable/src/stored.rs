@@ -1,14 +1,16 @@
-//! The chain in the file format: one section a stage.
+//! The chain in the file format: one section per stage.
 
 use alloc::vec::Vec;
 
 use maybeset_core::format::{Header, LoadError, Section, Stored, Variant};
-use maybeset_core::{BitGeometry, Fixed, Shape};
+use maybeset_core::variant::{Fixed, Shape};
 
+use crate::StageGeometry;
 use crate::{Plan, Scalable, Stage};
 
-impl<G: BitGeometry, S: AsRef<[u8]>> Stored for Scalable<Fixed<G, S>> {
+impl<G: StageGeometry, S: AsRef<[u8]>> Stored for Scalable<Fixed<G, S>> {
     type Storage = S;
+    type Over<T: AsRef<[u8]>> = Scalable<Fixed<G, T>>;
 
     fn header(&self) -> Header {
         let section =
@@ -17,7 +19,7 @@ impl<G: BitGeometry, S: AsRef<[u8]>> Stored for Scalable<Fixed<G, S>> {
             variant: G::CHAIN,
             hasher: self.hasher,
             target: Some(self.plan.target()),
-            ratios: [self.plan.growth(), self.plan.tightening()],
+            parameters: [self.plan.growth(), self.plan.tightening()].map(f64::to_bits),
             sections: self.stages.iter().map(section).collect(),
         }
     }
@@ -34,9 +36,10 @@ impl<G: BitGeometry, S: AsRef<[u8]>> Stored for Scalable<Fixed<G, S>> {
         let target = header
             .target
             .ok_or(LoadError::Impossible("a scalable filter has no rate"))?;
-        let plan = Plan::new(target, header.ratios[0], header.ratios[1])?;
+        let [growth, tightening] = header.parameters.map(f64::from_bits);
+        let plan = Plan::new(target, growth, tightening)?;
         let mut stages = Vec::with_capacity(payloads.len());
-        for (index, (section, payload)) in header.sections.iter().zip(payloads).enumerate() {
+        for (index, (section, payload)) in header.with_payloads(payloads)?.enumerate() {
             let (geometry, planned) = (section.geometry::<G>()?, plan.stage(index));
             // Another writer's powers may round the other way.
             if section.capacity == 0 || section.capacity.abs_diff(planned.capacity) > 1 {
@@ -54,8 +57,7 @@ impl<G: BitGeometry, S: AsRef<[u8]>> Stored for Scalable<Fixed<G, S>> {
                 return Err(LoadError::Impossible("a stage has more keys than bits"));
             }
             Section::check_keeps(&geometry, section.capacity, planned.fpr)?;
-            Section::check_padding(&geometry, payload.as_ref())?;
-            let filter = Fixed::assemble(Shape::new(geometry, header.hasher, None), payload);
+            let filter = Fixed::from_storage(Shape::new(geometry, header.hasher), payload)?;
             stages.push(Stage::new(index, filter, section.capacity, section.keys));
         }
         let mut filter = Self {
@@ -71,4 +73,4 @@ impl<G: BitGeometry, S: AsRef<[u8]>> Stored for Scalable<Fixed<G, S>> {
 }
 
 #[cfg(feature = "serde")]
-maybeset_core::impl_serde!([G: BitGeometry] Scalable<Fixed<G>>);
+maybeset_core::impl_serde!([G: StageGeometry] Scalable<Fixed<G>>);

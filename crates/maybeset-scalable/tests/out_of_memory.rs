@@ -5,7 +5,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use maybeset_core::{Error, FilterExt, LookupExt};
+use maybeset_core::Error;
 use maybeset_scalable::ScalableFilter;
 
 static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);

@@ -1,9 +1,14 @@
 //! The shared suite on both kinds of stage, and the chain's growth and bound.
 
+use maybeset_blocked::reference::PlainBlocked;
 use maybeset_blocked::{Blocked, BlockedFilter};
 use maybeset_classic::Classic;
-use maybeset_core::{BitGeometry, Error, FilterExt, Fixed, Lookup, LookupExt};
-use maybeset_scalable::{Scalable, ScalableFilter};
+use maybeset_classic::reference::PlainClassic;
+use maybeset_core::conformance::check_reference;
+use maybeset_core::variant::Fixed;
+use maybeset_core::{Error, Lookup};
+use maybeset_scalable::reference::PlainScalable;
+use maybeset_scalable::{Scalable, ScalableFilter, StageGeometry};
 
 mod classic_stages {
     maybeset_core::conformance!(super::ScalableFilter::builder());
@@ -13,8 +18,22 @@ mod blocked_stages {
     maybeset_core::conformance!(super::Scalable::<super::BlockedFilter>::builder());
 }
 
+#[test]
+fn chains_match_the_reference() {
+    for (capacity, fpr) in [(3, 0.3), (50, 0.01), (20, 1e-7)] {
+        let classic = Scalable::<Fixed<Classic>>::builder()
+            .capacity(capacity)
+            .fpr(fpr);
+        check_reference::<_, PlainScalable<PlainClassic>>(classic.seed(1).build().unwrap());
+        let blocked = Scalable::<BlockedFilter>::builder()
+            .capacity(capacity)
+            .fpr(fpr);
+        check_reference::<_, PlainScalable<PlainBlocked>>(blocked.seed(1).build().unwrap());
+    }
+}
+
 /// Fills 30 chains from a first capacity of 100 to 100,000 keys, and looks at each full stage.
-fn check_bound<G: BitGeometry>(fpr: f64, growth: f64, tightening: f64) {
+fn check_bound<G: StageGeometry>(fpr: f64, growth: f64, tightening: f64) {
     let builder = Scalable::<Fixed<G>>::builder()
         .capacity(100)
         .fpr(fpr)

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use maybeset::{Blocked, BlockedFilter, Fixed, Shape};
+use maybeset::variant::Fixed;
+use maybeset::{Blocked, BlockedFilter, Shape};
 
 use crate::catalog::{self, Entry, Name};
 use crate::net::{Router, Settings};

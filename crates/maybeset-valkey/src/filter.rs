@@ -80,7 +80,7 @@ impl SharedFilter {
     /// Whether `key` may be present. False means that it was never inserted.
     pub fn contains<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool> {
         let mut answer = [true];
-        self.contains_hashes(&[self.shape().hasher().hash(key)], &mut answer)?;
+        self.contains_hashes(&[self.shape().hasher().hash(key).bits()], &mut answer)?;
         Ok(answer[0])
     }
 
@@ -117,7 +117,10 @@ impl SharedFilter {
     /// insert one key at once, at most one is told so.
     pub fn insert<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool> {
         let mut was_new = [false];
-        self.insert_hashes(&[self.shape().hasher().hash(key)], Some(&mut was_new))?;
+        self.insert_hashes(
+            &[self.shape().hasher().hash(key).bits()],
+            Some(&mut was_new),
+        )?;
         Ok(was_new[0])
     }
 
@@ -233,9 +236,9 @@ impl SharedFilter {
     }
 
     fn hash_all<K: Key>(&self, keys: &[K]) -> Vec<u64> {
-        let mut hashes = vec![0; keys.len()];
+        let mut hashes = vec![maybeset::KeyHash::default(); keys.len()];
         self.shape().hasher().hash_many(keys, &mut hashes);
-        hashes
+        maybeset::KeyHash::bits_of(&hashes).to_vec()
     }
 }
 

@@ -7,7 +7,8 @@
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 
-use maybeset::{BitGeometry, Blocked, Shape};
+use maybeset::variant::BitGeometry;
+use maybeset::{Blocked, Shape};
 use redis::Value;
 
 use crate::catalog::Name;
@@ -162,7 +163,9 @@ mod tests {
             }
             assert_eq!(end, shape.size_in_bytes());
 
-            let hashes: Vec<_> = (0..500_u32).map(|key| shape.hasher().hash(&key)).collect();
+            let hashes: Vec<_> = (0..500_u32)
+                .map(|key| shape.hasher().hash(&key).bits())
+                .collect();
             let probes = generation.probes(&hashes);
             assert!(probes.is_sorted());
             for Probe { shard, line, index } in probes {

@@ -12,8 +12,9 @@ use std::time::Duration;
 use std::{env, fs};
 
 use common::{mix, timed};
+use maybeset::Shape;
 use maybeset::prelude::*;
-use maybeset::{BitGeometry, Fixed, Shape};
+use maybeset::variant::{BitGeometry, Fixed};
 
 const FPR: f64 = 0.01;
 const FULL_KEYS: u64 = 200_000_000;

@@ -1,100 +1,174 @@
-//! Bloom filters that never give a false negative, and keep the rate you ask for at every size.
+//! Filters that never give a false negative, and keep the rate you ask for at every size.
 //!
 //! ```
-//! use maybeset::prelude::*;
+//! use maybeset::DefaultFilter;
 //!
-//! let mut names = DefaultFilter::new(1_000_000, 0.01)?;
+//! let mut names = DefaultFilter::new(1_000_000, 0.01)?; // capacity, false-positive rate
 //! names.insert("ada");
 //! assert!(names.contains("ada"));
 //! # Ok::<(), maybeset::Error>(())
 //! ```
 //!
-//! | Feature | Adds | For |
+//! # The filters
+//!
+//! | Filter | Feature | Pick it for |
 //! |---|---|---|
-//! | `blocked` (default) | `BlockedFilter` | speed: one cache line a key |
-//! | `classic` | `ClassicFilter` | the least space, above all at low rates |
-//! | `counting` | `CountingFilter` | removing keys |
-//! | `scalable` | `ScalableFilter`, and `classic` | an unknown number of keys |
-//! | `full` | all four | |
-//! | `std` (default) | `new`, random seeds, files, run-time SIMD dispatch | without it, `alloc` is enough |
-//! | `serde` | `Serialize`, `Deserialize` | filters inside other data |
-//! | `mmap` | `map`, `MappedFilter` | querying a file where it lies |
-//! | `parquet` | `ParquetFilter`, and `blocked` | the Bloom filters in Parquet files |
-//! | `rayon` | `par_insert_many`, `par_contains_many` | bulk work on all cores |
-//! | `siphash`, `fxhash` | more of [`HashKind`] | keys that an adversary picks; comparison |
+//! | [`BlockedFilter`](type.BlockedFilter.html) | `blocked` (default) | speed |
+//! | [`ClassicFilter`](type.ClassicFilter.html) | `classic` | the smallest Bloom filter |
+//! | [`CountingFilter`](type.CountingFilter.html) | `counting` | removing keys, and merging |
+//! | [`ScalableFilter`](type.ScalableFilter.html) | `scalable` | an unknown number of keys |
 //!
-//! A variant's builder, view, geometry and atomic form come with its feature.
+//! Each filter's page has its everyday calls, which need no other import. The [`prelude`] adds the
+//! [`traits`] that have the rest. The modules below group the other items, and all but [`model`]
+//! and [`variant`] can be imported from the root as well.
 //!
-//! The calls that take keys are in [`LookupExt`], [`FilterExt`] and [`RemoveExt`], and those for
-//! files in [`Save`], [`Load`] and [`View`]. The [`prelude`] has them all.
+//! # Other features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `full` | every filter |
+//! | `std` (default) | `new`, random seeds, files and run-time SIMD dispatch; without it, `alloc` is enough |
+//! | `serde` | `Serialize` and `Deserialize` |
+//! | `mmap` | `map` and `MappedFilter`, to query a file where it lies |
+//! | `parquet` | `ParquetFilter`, the Bloom filter in Parquet files |
+//! | `rayon` | `par_insert_many` and `par_contains_many` |
+//! | `uuid` | UUIDs as keys |
+//! | `siphash`, `fxhash` | more of [`HashKind`] |
 
 #![no_std]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
 
-#[cfg(any(feature = "classic", feature = "counting", feature = "blocked"))]
+#[cfg(feature = "any")]
 mod any;
-mod guarded;
+pub mod guard;
 
-#[cfg(any(feature = "classic", feature = "counting", feature = "blocked"))]
-pub use any::*;
-pub use guarded::{GuardStats, Guarded, Store, StoreMut};
+#[cfg(feature = "any")]
+pub use any::AnyFilter;
 #[cfg(feature = "blocked")]
-pub use maybeset_blocked::{Blocked, BlockedBuilder, BlockedView, Layout};
-#[cfg(feature = "parquet")]
-pub use maybeset_blocked::{ParquetError, ParquetFilter, ParquetValue, ParquetView};
-#[cfg(feature = "classic")]
-pub use maybeset_classic::{Classic, ClassicBuilder, ClassicView};
-#[cfg(target_has_atomic = "64")]
-pub use maybeset_core::Atomic;
-#[cfg(feature = "mmap")]
-pub use maybeset_core::format::Mapped;
-pub use maybeset_core::format::{LoadError, Variant};
-pub use maybeset_core::{
-    BitGeometry, Error, Fixed, Geometry, HashKind, HashedKey, Isa, KeyHash, KeyHasher, Lines,
-    Shape, StdHash, Target,
-};
-#[cfg(feature = "counting")]
-pub use maybeset_counting::{Counting, CountingBuilder, CountingView};
-#[cfg(feature = "scalable")]
-pub use maybeset_scalable::{Plan, ScalableBuilder, ScalableView, Stage, StagePlan};
 #[doc(inline)]
-pub use prelude::*;
+pub use maybeset_blocked::BlockedFilter;
+#[cfg(feature = "classic")]
+#[doc(inline)]
+pub use maybeset_classic::ClassicFilter;
+#[doc(inline)]
+pub use maybeset_core::{Error, Filter, Key, Lookup, format::LoadError};
+#[cfg(feature = "counting")]
+#[doc(inline)]
+pub use maybeset_counting::CountingFilter;
+#[cfg(feature = "scalable")]
+#[doc(inline)]
+pub use maybeset_scalable::{Scalable, ScalableFilter};
 
-/// The traits and the filters: `use maybeset::prelude::*` is all that most programs need.
+// Hidden here, since each of these is documented in its module.
+#[doc(hidden)]
+#[allow(
+    unused_imports,
+    reason = "some modules are empty without their features"
+)]
+pub use {atomic::*, build::*, format::*, guard::*, key::*, parquet::*, traits::*};
+
+/// The filters and the traits: `use maybeset::prelude::*` is all that most programs need.
 pub mod prelude {
-    #[cfg(all(feature = "blocked", target_has_atomic = "64"))]
-    pub use maybeset_blocked::AtomicBlockedFilter;
+    #[cfg(feature = "any")]
+    #[doc(no_inline)]
+    pub use crate::AnyFilter;
     #[cfg(feature = "blocked")]
-    pub use maybeset_blocked::BlockedFilter;
-    #[cfg(all(feature = "classic", target_has_atomic = "64"))]
-    pub use maybeset_classic::AtomicClassicFilter;
+    #[doc(no_inline)]
+    pub use crate::BlockedFilter;
     #[cfg(feature = "classic")]
-    pub use maybeset_classic::{ClassicExt, ClassicFilter};
+    #[doc(no_inline)]
+    pub use crate::ClassicFilter;
+    #[cfg(feature = "counting")]
+    #[doc(no_inline)]
+    pub use crate::CountingFilter;
+    #[cfg(any(feature = "classic", feature = "counting", feature = "blocked"))]
+    #[doc(no_inline)]
+    pub use crate::DefaultFilter;
+    #[doc(no_inline)]
+    #[allow(unused_imports, reason = "`atomic` is empty without its features")]
+    pub use crate::{Filter, Key, Lookup, atomic::*, traits::*};
+    #[cfg(feature = "scalable")]
+    #[doc(no_inline)]
+    pub use crate::{Scalable, ScalableFilter};
+}
+
+/// What filters can do beyond the calls on their own pages, and what generic code asks of them.
+pub mod traits {
+    #[cfg(feature = "classic")]
+    pub use maybeset_classic::ClassicExt;
+    #[cfg(feature = "std")]
+    pub use maybeset_core::UnionFrom;
     #[cfg(feature = "mmap")]
     pub use maybeset_core::format::Map;
     pub use maybeset_core::format::{Load, Save, View};
+    pub use maybeset_core::{
+        Build, Describe, FilterExt, Intersect, LookupExt, Remove, RemoveExt, TryInsert,
+        TryInsertExt, Union,
+    };
     #[cfg(target_has_atomic = "64")]
     pub use maybeset_core::{ConcurrentFilter, ConcurrentFilterExt};
-    pub use maybeset_core::{
-        Filter, FilterExt, Intersect, Key, Lookup, LookupExt, Remove, RemoveExt, Union,
-    };
     #[cfg(feature = "rayon")]
     pub use maybeset_core::{ParallelInsert, ParallelLookup};
     #[cfg(feature = "counting")]
-    pub use maybeset_counting::{CountingExt, CountingFilter};
-    #[cfg(feature = "scalable")]
-    pub use maybeset_scalable::{Scalable, ScalableFilter};
-
-    #[cfg(any(feature = "classic", feature = "counting", feature = "blocked"))]
-    pub use crate::{AnyFilter, DefaultFilter};
+    pub use maybeset_counting::CountingExt;
 }
 
-/// What goes with saving and loading.
+/// Filters that many threads fill and query through `&self`.
+pub mod atomic {
+    #[cfg(all(feature = "blocked", target_has_atomic = "64"))]
+    pub use maybeset_blocked::AtomicBlockedFilter;
+    #[cfg(all(feature = "classic", target_has_atomic = "64"))]
+    pub use maybeset_classic::AtomicClassicFilter;
+}
+
+/// Builders, and what describes a filter's size and layout.
+pub mod build {
+    #[cfg(feature = "any")]
+    pub use crate::any::{AnyBuilder, Kind};
+    #[cfg(feature = "blocked")]
+    pub use maybeset_blocked::{Blocked, BlockedBuilder, Layout};
+    #[cfg(feature = "classic")]
+    pub use maybeset_classic::{Classic, ClassicBuilder};
+    pub use maybeset_core::variant::{Options, Shape};
+    pub use maybeset_core::{PastCapacity, Profile, Summary, Target};
+    #[cfg(feature = "counting")]
+    pub use maybeset_counting::{Counting, CountingBuilder};
+    #[cfg(feature = "scalable")]
+    pub use maybeset_scalable::{Plan, ScalableBuilder, Stage, StagePlan};
+}
+
+/// Views, which query the bytes of a file where they lie, and what else goes with files.
 pub mod format {
+    #[cfg(feature = "any")]
+    pub use crate::any::AnyView;
+    #[cfg(all(feature = "any", feature = "mmap"))]
+    pub use crate::any::MappedFilter;
+    #[cfg(feature = "blocked")]
+    pub use maybeset_blocked::BlockedView;
+    #[cfg(feature = "classic")]
+    pub use maybeset_classic::ClassicView;
+    #[cfg(feature = "mmap")]
+    pub use maybeset_core::format::Mapped;
+    pub use maybeset_core::format::Variant;
     #[cfg(feature = "std")]
-    pub use maybeset_core::format::was_replaced;
+    pub use maybeset_core::format::{OwnedView, was_replaced};
+    #[cfg(feature = "counting")]
+    pub use maybeset_counting::CountingView;
+    #[cfg(feature = "scalable")]
+    pub use maybeset_scalable::ScalableView;
+}
+
+/// How keys are hashed, and keys that were hashed once to probe many filters.
+pub mod key {
+    pub use maybeset_core::{HashKind, HashedKey, HashedKeys, KeyHash, KeyHasher, StdHash};
+}
+
+/// The Bloom filter in Parquet files. Needs the `parquet` feature.
+pub mod parquet {
+    #[cfg(feature = "parquet")]
+    pub use maybeset_blocked::{ParquetError, ParquetFilter, ParquetValue, ParquetView};
 }
 
 /// False-positive rates as pure functions: the exact models, and the textbook formulas.
@@ -103,7 +177,22 @@ pub mod model {
     ///
     #[cfg(feature = "blocked")]
     pub use maybeset_blocked::model as blocked;
-    pub use maybeset_core::model::{collision_fpr, exact_fpr, textbook_bits, textbook_fpr};
+    pub use maybeset_classic::model::{MAX_HASHES, exact_fpr, textbook_bits, textbook_fpr};
+    pub use maybeset_core::variant::model::collision_fpr;
+}
+
+/// For authors of variants, and for code that is generic over them. The `maybeset-core` crate has
+/// the rest.
+pub mod variant {
+    pub use maybeset_core::format::Stored;
+    pub use maybeset_core::kernel::Isa;
+    #[cfg(target_has_atomic = "64")]
+    pub use maybeset_core::variant::Atomic;
+    pub use maybeset_core::variant::{
+        BitGeometry, CountingGeometry, Fixed, Geometry, Lines, MergeGeometry,
+    };
+    #[cfg(feature = "scalable")]
+    pub use maybeset_scalable::StageGeometry;
 }
 
 /// The filter that the Cargo features pick: the first enabled of `scalable`, `counting`, `classic`

@@ -8,8 +8,9 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::time::Instant;
 
+use maybeset::MappedFilter;
 use maybeset::prelude::*;
-use maybeset::{Lines, MappedFilter};
+use maybeset::variant::Lines;
 
 /// Prints the median and range of `passes` timings of `work`, whose result goes to `check` untimed.
 ///

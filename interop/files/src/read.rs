@@ -3,7 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use maybeset::prelude::*;
-use maybeset::{AnyView, KeyHasher};
+use maybeset::{AnyView, KeyHash, KeyHasher};
 
 macro_rules! files {
     ($($name:literal),* $(,)?) => {
@@ -26,7 +26,7 @@ files!(
 );
 
 /// Every kind of key, as its JSON in `keys.tsv` and its hash.
-pub fn keys(hasher: &KeyHasher) -> Vec<(String, u64)> {
+pub fn keys(hasher: &KeyHasher) -> Vec<(String, KeyHash)> {
     let mut keys = Vec::new();
     macro_rules! add {
         ($json:expr => $($key:expr),+) => {{
@@ -89,7 +89,7 @@ pub fn check_reads(name: &str, bytes: &[u8]) {
     );
     for filter in [&copy as &dyn Lookup, &view] {
         for (json, hash) in keys(filter.hasher()) {
-            assert!(filter.contains_hash(hash), "{name} lost {json}");
+            assert!(filter.contains_unchecked(hash), "{name} lost {json}");
         }
         let line = answers_line(name, filter);
         assert!(

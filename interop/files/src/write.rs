@@ -1,7 +1,8 @@
 //! Making the golden files again.
 
 use maybeset::prelude::*;
-use maybeset::{HashKind, Isa, KeyHasher, Layout, ParquetFilter};
+use maybeset::variant::Isa;
+use maybeset::{HashKind, KeyHasher, Layout, ParquetFilter};
 
 use crate::read::{FILES, keys};
 
@@ -54,7 +55,7 @@ fn empty(name: &str, isa: Isa) -> Result<AnyFilter, maybeset::Error> {
 fn filter(name: &str, isa: Isa) -> AnyFilter {
     let mut filter = empty(name, isa).unwrap();
     for (_, hash) in keys(filter.hasher()) {
-        filter.insert_hash(hash);
+        filter.insert_unchecked(hash);
     }
     filter.insert_iter(100..230);
     if let AnyFilter::Counting(counting) = &mut filter {
@@ -70,7 +71,13 @@ fn keys_table() -> String {
         .map(|kind| keys(&KeyHasher::new(kind, SEED)));
     let rows = xxh3.iter().zip(fx).zip(sip);
     rows.map(|((key, fx), sip)| {
-        format!("{}\t{:016x}\t{:016x}\t{:016x}\n", key.0, key.1, fx.1, sip.1)
+        format!(
+            "{}\t{:016x}\t{:016x}\t{:016x}\n",
+            key.0,
+            key.1.bits(),
+            fx.1.bits(),
+            sip.1.bits()
+        )
     })
     .collect()
 }

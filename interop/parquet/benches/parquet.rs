@@ -4,7 +4,8 @@
 
 use std::time::Instant;
 
-use maybeset::{Isa, ParquetFilter, ParquetValue};
+use maybeset::variant::Isa;
+use maybeset::{ParquetFilter, ParquetValue};
 use maybeset_core::split_mix;
 use parquet::bloom_filter::Sbbf;
 use parquet::data_type::AsBytes;

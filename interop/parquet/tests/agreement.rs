@@ -1,6 +1,7 @@
 //! maybeset's Parquet filter and the `parquet` crate's give the same bits and the same answers.
 
-use maybeset::{Isa, ParquetFilter, ParquetValue, ParquetView};
+use maybeset::variant::Isa;
+use maybeset::{ParquetFilter, ParquetValue, ParquetView};
 use maybeset_core::split_mix;
 use parquet::bloom_filter::Sbbf;
 use parquet::data_type::AsBytes;

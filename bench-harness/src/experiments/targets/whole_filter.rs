@@ -3,7 +3,8 @@
 use std::hint::black_box;
 
 use anyhow::Result;
-use maybeset::{BlockedFilter, ClassicFilter, CountingFilter, Fixed, Geometry, Lookup, Union};
+use maybeset::variant::{Fixed, Lines, MergeGeometry};
+use maybeset::{BlockedFilter, ClassicFilter, CountingFilter, Lookup, Union};
 use serde::{Deserialize, Serialize};
 
 use crate::contender::{Contender, Spec};
@@ -114,18 +115,21 @@ fn making(lab: &Lab, rounds: u32) -> Result<Vec<Row>> {
     (1..makers.len()).map(row).collect()
 }
 
-fn streaming<G: Geometry>(name: &str, mut filter: Fixed<G>, rounds: u32) -> Result<[Row; 3]> {
+fn streaming<G: MergeGeometry>(name: &str, empty: Fixed<G>, rounds: u32) -> Result<[Row; 3]> {
     // Random bits are as full as a filter at capacity, and far quicker to come by.
-    for (index, word) in (0..).zip(filter.as_bytes_mut().chunks_exact_mut(8)) {
+    let (shape, mut plain) = (*empty.shape(), Lines::zeroed(empty.size_in_bytes())?);
+    let cells = &mut plain.as_mut()[..(shape.cells() * G::CELL_BITS / 8) as usize];
+    for (index, word) in (0..).zip(cells.chunks_exact_mut(8)) {
         word.copy_from_slice(&split_mix(0, index).to_le_bytes());
     }
+    let filter = Fixed::from_storage(shape, plain.clone())?;
     let mut merged = filter.clone();
     let spreads = interleave(rounds, 5, |call| {
         let mut outcome = Ok(());
         let time = nanoseconds(|| match call {
             0 => outcome = merged.union(&filter),
-            1 => merged
-                .as_bytes_mut()
+            1 => plain
+                .as_mut()
                 .iter_mut()
                 .zip(filter.as_bytes())
                 .for_each(|(into, from)| *into |= from),

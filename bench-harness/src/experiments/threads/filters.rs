@@ -7,10 +7,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use fastbloom::AtomicBloomFilter;
 use foldhash::fast::FixedState;
-use maybeset::{
-    Atomic, BitGeometry, BlockedFilter, ClassicFilter, ConcurrentFilterExt, Filter, FilterExt,
-    Fixed, LookupExt, ParallelInsert, ParallelLookup,
-};
+use maybeset::variant::{Atomic, BitGeometry, Fixed};
+use maybeset::{BlockedFilter, ClassicFilter, Filter, ParallelInsert, ParallelLookup};
 use rayon::ThreadPool;
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,7 @@
 //! Hashing many values at once.
 
-use maybeset_core::{Isa, Prefetcher, with_simd};
+use maybeset_core::kernel::{Isa, Prefetcher};
+use maybeset_core::with_simd;
 
 use super::ParquetValue;
 
@@ -10,7 +11,7 @@ const WORTH_GROUPING: usize = 64;
 /// Values that stand for a batch. Many columns have one length, and there sorting only costs.
 const SAMPLE: usize = 8;
 
-/// Values that are sorted by length together. Each length costs a wrong guess in each group.
+/// Values that are sorted by length together. Each length costs a branch misprediction in each group.
 const GROUP: usize = 256;
 
 /// XXH64 takes 32 bytes at a time, and then branches on how many are left.
@@ -39,7 +40,7 @@ fn lengths_differ<V: ParquetValue>(values: &[V]) -> bool {
         .any(|value| length(value) != length(&values[0]))
 }
 
-/// On mixed lengths the CPU guesses XXH64's branches wrong for most values, which takes longer than
+/// On mixed lengths XXH64's branches are mispredicted for most values, which takes longer than
 /// the hash. So the values with one length of tail are hashed together.
 #[inline(always)]
 fn hash_by_length<V: ParquetValue>(values: &[V], hashes: &mut [u64]) {

@@ -42,7 +42,7 @@ impl Lanes for SplitBlock {
     /// Only the high half counts. With the low half too, a carry would move some values.
     #[inline(always)]
     fn block(hash: u64, blocks: usize) -> usize {
-        maybeset_core::reduce(hash >> 32 << 32, blocks as u64) as usize
+        maybeset_core::kernel::reduce(hash >> 32 << 32, blocks as u64) as usize
     }
 }
 

@@ -25,7 +25,7 @@ use twox_hash::XxHash64;
 /// A logical type hashes as the value that it is stored as:
 ///
 /// ```
-/// use maybeset_blocked::ParquetValue;
+/// use maybeset::ParquetValue;
 ///
 /// struct Date { days_since_1970: i32 }
 ///

@@ -1,7 +1,6 @@
 //! `maybeset merge`
 
 use std::fs::File;
-use std::hash::Hasher;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -9,16 +8,11 @@ use anyhow::{Result, anyhow, bail, ensure};
 use clap::{Args, ValueHint};
 use indicatif::ProgressBar;
 use maybeset::prelude::*;
-use maybeset::{Fixed, Geometry, Shape};
-use twox_hash::XxHash3_64;
 
 use crate::filling::Overfill;
 use crate::recipe::Kind;
 use crate::store::{self, Destination, OutputArgs};
 use crate::{progress, text};
-
-/// Bytes of a file that are in memory at a time: a whole number of lines.
-const STEP: usize = 256 << 10;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,11 +46,9 @@ impl Merge {
             Some(merged.size_in_bytes().saturating_mul(others.len() as u64)),
         );
         for other in others {
-            let result = match &mut merged {
-                AnyFilter::Classic(filter) => merge_file(filter, other, &bar),
-                AnyFilter::Counting(filter) => merge_file(filter, other, &bar),
-                AnyFilter::Blocked(filter) => merge_file(filter, other, &bar),
-                _ => bail!(
+            let result = match merged.as_union() {
+                Some(filter) => merge_file(filter, other, &bar),
+                None => bail!(
                     "{}: scalable filters cannot be merged and keep their rate",
                     store::name(first)
                 ),
@@ -83,29 +75,10 @@ impl Merge {
 }
 
 /// Adds the keys of the file at `path` as it is read, so that only one filter is ever in memory.
-/// After an error `filter` may hold damaged bits, and must be thrown away.
-fn merge_file<G: Geometry>(filter: &mut Fixed<G>, path: &Path, bar: &ProgressBar) -> Result<()> {
+fn merge_file(filter: &mut dyn UnionFrom, path: &Path, bar: &ProgressBar) -> Result<()> {
     let mut file = bar.wrap_read(File::open(path)?);
-    let mut checksum = XxHash3_64::new();
-    let mut buffer = filter.shape().to_bytes();
-    file.read_exact(&mut buffer)?;
-    checksum.write(&buffer);
-    filter.shape().check_matches(&Shape::from_bytes(&buffer)?)?;
-
-    let isa = filter.hasher().isa();
-    for part in filter.as_bytes_mut().chunks_mut(STEP) {
-        buffer.resize(part.len(), 0);
-        file.read_exact(&mut buffer)?;
-        checksum.write(&buffer);
-        G::union(isa, part, &buffer);
-    }
-
-    buffer.clear();
-    file.take(STEP as u64).read_to_end(&mut buffer)?;
-    ensure!(
-        buffer == checksum.finish().to_le_bytes(),
-        maybeset::LoadError::DamagedPayload
-    );
+    filter.union_from(&mut file)?;
+    ensure!(file.read(&mut [0])? == 0, "stray bytes follow the filter");
     Ok(())
 }
 

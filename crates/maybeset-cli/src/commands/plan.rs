@@ -3,7 +3,8 @@
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use maybeset::prelude::*;
-use maybeset::{BitGeometry, Classic, Error};
+use maybeset::variant::BitGeometry;
+use maybeset::{Classic, Error};
 use maybeset_input::{parse_count, parse_rate};
 use serde::Serialize;
 
@@ -109,7 +110,7 @@ impl Plan {
         };
         let bits_per_key = 8.0 * bytes as f64 / self.capacity.max(1) as f64;
         let cache_lines =
-            u64::from(cache_lines).min(bytes / maybeset_core::LINE_BYTES as u64) as u32;
+            u64::from(cache_lines).min(bytes / maybeset_core::variant::LINE_BYTES as u64) as u32;
         Ok(Variant {
             kind,
             bytes,

@@ -49,7 +49,7 @@ impl Remove {
         let mut removed = Vec::new();
         while let Some(chunk) = chunks.next()? {
             removed.resize(chunk.keys.hashes.len(), false);
-            counting.remove_hashes(&chunk.keys.hashes, Some(&mut removed));
+            counting.remove_many_unchecked(&chunk.keys.hashes, Some(&mut removed));
             if let Some(absent) = removed.iter().position(|&removed| !removed) {
                 let index = chunk.keys.records[absent] as usize;
                 bail!(

@@ -17,10 +17,13 @@ pub struct DistinctCounter {
 }
 
 impl DistinctCounter {
-    pub fn add(&mut self, hashes: &[u64]) {
+    pub fn add(&mut self, hashes: &[maybeset::KeyHash]) {
         self.total += hashes.len() as u64;
         let bar = self.largest_kept().unwrap_or(u64::MAX);
-        for &hash in hashes.iter().filter(|&&hash| hash < bar) {
+        for &hash in maybeset::KeyHash::bits_of(hashes)
+            .iter()
+            .filter(|&&hash| hash < bar)
+        {
             if self.smallest.insert(hash) && self.smallest.len() > KEPT {
                 self.smallest.pop_last();
             }
@@ -74,7 +77,9 @@ mod tests {
     #[test]
     fn the_estimate_is_at_most_the_number_of_keys() {
         let mut counter = DistinctCounter::default();
-        counter.add(&Vec::from_iter(1..=20_000));
+        counter.add(&Vec::from_iter(
+            (1..=20_000).map(maybeset::KeyHash::from_bits_unchecked),
+        ));
         assert_eq!(counter.upper_estimate(), 20_000);
     }
 }

@@ -19,7 +19,7 @@ pub enum KeyRule {
 /// The hashed keys of a batch, in order.
 #[derive(Default)]
 pub struct Keys {
-    pub hashes: Vec<u64>,
+    pub hashes: Vec<maybeset::KeyHash>,
     /// For each hash, the index of its record.
     pub records: Vec<u32>,
 }
@@ -34,7 +34,8 @@ impl KeyRule {
             gathered.push(key);
             keys.records.push(index);
         });
-        keys.hashes.resize(gathered.len(), 0);
+        keys.hashes
+            .resize(gathered.len(), maybeset::KeyHash::default());
         hasher.hash_many(&gathered, &mut keys.hashes);
     }
 

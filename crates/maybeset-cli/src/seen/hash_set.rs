@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasherDefault, Hasher};
 
-pub type HashSet = std::collections::HashSet<u64, BuildHasherDefault<AlreadyHashed>>;
+pub type HashSet = std::collections::HashSet<maybeset::KeyHash, BuildHasherDefault<AlreadyHashed>>;
 
 #[derive(Default)]
 pub struct AlreadyHashed(u64);

@@ -71,7 +71,7 @@ impl Memory {
     }
 
     /// Inserts in order, and tells which were new.
-    pub fn insert(&mut self, batch: &[u64], was_new: &mut Vec<bool>) -> Result<()> {
+    pub fn insert(&mut self, batch: &[maybeset::KeyHash], was_new: &mut Vec<bool>) -> Result<()> {
         match self {
             Self::Filter(filter) => filling::insert(filter, batch, was_new),
             Self::Hashes { hashes, fpr, .. } => {

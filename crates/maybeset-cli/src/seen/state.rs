@@ -33,7 +33,7 @@ struct Ledger {
     changed: bool,
     delivery: Delivery,
     /// The lines on their way out: each hash, and where its line ends in the output.
-    underway: VecDeque<(u64, u64)>,
+    underway: VecDeque<(maybeset::KeyHash, u64)>,
     underway_hashes: HashSet,
 }
 
@@ -90,7 +90,7 @@ impl State {
         ledger.record_delivered()?;
         let hashes = &chunk.keys.hashes;
         is_new.resize(hashes.len(), false);
-        ledger.filter.contains_hashes(hashes, is_new);
+        ledger.filter.contains_many_unchecked(hashes, is_new);
 
         let mut end = self.delivery.written();
         let lines = chunk.records.batch().lines();

@@ -28,7 +28,7 @@ impl Adding {
         }
     }
 
-    fn insert(&mut self, hashes: &[u64]) -> Result<()> {
+    fn insert(&mut self, hashes: &[maybeset::KeyHash]) -> Result<()> {
         let total = self.keys_added + hashes.len() as u64;
         if let Some(target) = self.filter.shape().target()
             && total > self.cleared_to
@@ -36,14 +36,16 @@ impl Adding {
             self.check_room(target, hashes)?;
             self.cleared_to = total + target.capacity / CHECKS_A_CAPACITY;
         }
-        self.filter.insert_hashes(hashes, None)?;
+        self.filter
+            .insert_hashes(maybeset::KeyHash::bits_of(hashes), None)?;
         self.keys_added = total;
         Ok(())
     }
 
-    fn check_room(&mut self, target: Target, hashes: &[u64]) -> Result<()> {
+    fn check_room(&mut self, target: Target, hashes: &[maybeset::KeyHash]) -> Result<()> {
         let mut present = vec![false; hashes.len()];
-        self.filter.contains_hashes(hashes, &mut present)?;
+        self.filter
+            .contains_hashes(maybeset::KeyHash::bits_of(hashes), &mut present)?;
         let absent = hashes.iter().zip(present).filter(|(_, present)| !present);
         let new = absent.collect::<HashSet<_>>().len() as u64;
         let keys = self.filter.describe()?.estimated_len.saturating_add(new);
@@ -60,7 +62,7 @@ impl Adding {
         *self.filter.shape().hasher()
     }
 
-    pub fn add(&mut self, hashes: &[u64]) -> Result<()> {
+    pub fn add(&mut self, hashes: &[maybeset::KeyHash]) -> Result<()> {
         self.insert(hashes).with_context(|| match self.keys_added {
             0 => self.filter.name().to_owned(),
             added => format!("{}, after {} keys", self.filter.name(), text::count(added)),

@@ -3,10 +3,12 @@
 //! Each function panics if the filter fails it. All of them are seeded. Needs the `conformance`
 //! feature.
 
-mod behaviour;
-mod capabilities;
-mod probes;
+mod filter;
+mod merge;
+mod positions;
 mod rates;
+mod reference;
+mod remove;
 mod threads;
 
 use core::fmt::Debug;
@@ -16,14 +18,17 @@ use std::{vec, vec::Vec};
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-pub use behaviour::*;
-pub use capabilities::*;
-pub use probes::*;
+pub use filter::*;
+pub use merge::*;
+pub use positions::*;
 pub use rates::*;
+pub use reference::*;
+pub use remove::*;
 pub use threads::*;
 
 use crate::format::{Load, Save};
-use crate::{Error, Filter, Isa};
+use crate::kernel::Isa;
+use crate::{Error, Filter, FilterExt, KeyHash, Lookup};
 
 /// What the suite needs of a filter.
 pub trait Subject:
@@ -50,6 +55,16 @@ impl<F> Maker<F> {
 
 /// One rate for each blocked layout, and for short and long probe sequences.
 const RATES: [f64; 4] = [0.3, 0.1, 0.01, 1e-6];
+
+fn holding<F: Subject>(maker: &Maker<F>, fpr: f64, keys: impl Iterator<Item = u64>) -> F {
+    let mut filter = maker.make(1000, fpr, 1);
+    filter.insert_iter(keys);
+    filter
+}
+
+fn hashes_of(filter: &impl Lookup, keys: &[u64]) -> Vec<KeyHash> {
+    keys.iter().map(|key| filter.hasher().hash(key)).collect()
+}
 
 fn for_all<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
     let config = Config {
@@ -82,9 +97,9 @@ fn refuses_unequal_slices<F: Subject>(before: &F, call: impl Fn(&mut F, &[u64], 
 
 /// Writes a `#[test]` for each check of the suite, on the filters that a builder makes. After the
 /// builder come the checks of optional traits: `unions`, `intersects`, `removes`, `takes_positions`,
-/// `is_shared_between_threads`, `survives_every_race` and `works_in_parallel`;
-/// `matches_its_model` where the model is exact; and `scatters_at_every_k` for a variant that is
-/// built on [`Scatter`](crate::scatter::Scatter).
+/// `is_shared_between_threads`, `survives_every_race` and `works_in_parallel`; and
+/// `matches_its_model` where the model is exact. A variant also calls [`check_reference`] on a
+/// filter of each size and layout that has kernels of its own.
 #[macro_export]
 macro_rules! conformance {
     ($builder:expr $(, $optional:ident)* $(,)?) => {

@@ -5,7 +5,7 @@ use std::format;
 use std::prelude::rust_2024::*;
 
 use super::{Maker, RATES, Subject};
-use crate::model::collision_fpr;
+use crate::variant::model::collision_fpr;
 use crate::{FilterExt, Key, LookupExt, split_mix};
 
 /// Standard errors that count as a real difference. A sound filter passes several hundred such

@@ -8,11 +8,9 @@ use std::{thread, vec};
 use fearless_simd::Fallback;
 
 use super::{Maker, RATES};
-use crate::concurrent::insert::{SharedWord, set_bits};
-use crate::{
-    Atomic, BitGeometry, ConcurrentFilterExt, FilterExt, Fixed, Lookup, LookupExt, ParallelInsert,
-    ParallelLookup,
-};
+use crate::variant::shared::insert::{SharedWord, set_bits};
+use crate::variant::{Atomic, BitGeometry, Fixed};
+use crate::{Lookup, ParallelInsert, ParallelLookup};
 
 /// Racing threads lose no key, each new key is new to someone, a returned insert is seen by others,
 /// and the bits are those of the plain filter, which is never copied.
@@ -105,7 +103,7 @@ pub fn survives_every_race<G: BitGeometry>(maker: &Maker<Fixed<G>>) {
                 (0..shape.size_in_bytes() / 8).map(|_| loom::sync::atomic::AtomicU64::new(0));
             let words = std::sync::Arc::new(Vec::from_iter(words));
             let insert = move || {
-                let hash = shape.hasher().hash("ada");
+                let hash = shape.hasher().hash("ada").bits();
                 let was_new = set_bits(Fallback::new(), *shape.geometry(), &words, hash);
                 for position in shape.positions("ada") {
                     assert_eq!(

@@ -75,6 +75,46 @@ pub enum LoadError {
     #[cfg(feature = "std")]
     #[error(transparent)]
     Io(#[from] std::io::Error),
+
+    /// The filter differs from the one that it was to be merged into.
+    #[error("the filters cannot be merged: {0}")]
+    CannotMerge(Error),
+
+    /// The file at `path` was read, and is at fault. Needs the `std` feature.
+    #[cfg(feature = "std")]
+    #[error("{}: {cause}", path.display())]
+    InFile {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What is wrong with it.
+        cause: alloc::boxed::Box<LoadError>,
+    },
+}
+
+impl LoadError {
+    /// What is wrong, without the path that `load` and `map` add.
+    pub fn cause(&self) -> &Self {
+        match self {
+            #[cfg(feature = "std")]
+            Self::InFile { cause, .. } => cause,
+            _ => self,
+        }
+    }
+
+    /// Runs `open`, and adds `path` to its error.
+    #[cfg(feature = "std")]
+    pub(super) fn naming<F>(
+        path: &std::path::Path,
+        open: impl FnOnce() -> Result<F, Self>,
+    ) -> Result<F, Self> {
+        open().map_err(|error| match error {
+            Self::Io(error) => Self::Io(super::file::name_path(path, error)),
+            cause => Self::InFile {
+                path: path.into(),
+                cause: cause.into(),
+            },
+        })
+    }
 }
 
 impl From<Error> for LoadError {

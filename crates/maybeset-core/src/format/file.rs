@@ -8,6 +8,24 @@ pub(super) fn not_a_file() -> io::Error {
     io::Error::new(ErrorKind::InvalidInput, "not a regular file")
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+struct AtPath {
+    path: PathBuf,
+    cause: io::Error,
+}
+
+/// An error of the same kind whose message starts with `path`.
+pub(super) fn name_path(path: &Path, cause: io::Error) -> io::Error {
+    io::Error::new(
+        cause.kind(),
+        AtPath {
+            path: path.into(),
+            cause,
+        },
+    )
+}
+
 pub(super) fn replace(path: &Path, write: &dyn Fn(&File) -> io::Result<()>) -> io::Result<()> {
     let old = match fs::metadata(path) {
         Ok(old) if old.is_file() => Some(old),
@@ -60,8 +78,11 @@ fn judge_folder_sync(outcome: io::Result<()>) -> io::Result<()> {
 /// Whether `save` had already put the new file in place when it failed with `error`. After any
 /// other error the old file is unchanged. Needs the `std` feature.
 pub fn was_replaced(error: &io::Error) -> bool {
-    error
+    let at_path = error
         .get_ref()
+        .and_then(|inner| inner.downcast_ref::<AtPath>());
+    at_path
+        .and_then(|at_path| at_path.cause.get_ref())
         .is_some_and(|cause| cause.is::<FolderNotSynced>())
 }
 
@@ -130,7 +151,10 @@ mod tests {
 
     #[test]
     fn a_failed_folder_sync_says_that_the_file_changed() {
-        let judge = |code| judge_folder_sync(Err(io::Error::from_raw_os_error(code)));
+        let judge = |code| {
+            judge_folder_sync(Err(io::Error::from_raw_os_error(code)))
+                .map_err(|error| name_path(Path::new("a.mset"), error))
+        };
         assert!(judge(libc::EINVAL).is_ok() && judge(libc::ENOTSUP).is_ok());
         assert!(was_replaced(&judge(libc::EIO).unwrap_err()));
         assert!(!was_replaced(&not_a_file()));

@@ -2,18 +2,17 @@
 //! trusted before it is verified and a view can open without reading the payload.
 
 use alloc::vec::Vec;
-use core::fmt;
 
 use twox_hash::XxHash3_64;
 
 use super::source::Source;
-use super::{LoadError, Section};
+use super::{LoadError, Section, Variant};
 use crate::{Error, HashKind, KeyHasher, Target};
 
 /// The format version that this release writes.
 pub const VERSION: u32 = 1;
 
-/// The most sections in a file, and so the most stages in a scalable filter.
+/// The most sections in a file.
 pub const MAX_SECTIONS: usize = 1024;
 
 /// Like PNG's, it shows up a 7-bit channel and a change of line ends.
@@ -23,65 +22,6 @@ const RECORD_BYTES: usize = 64;
 
 /// A record's words before its checksum.
 pub(super) type Fields = [u64; 7];
-
-/// The kinds of filter that a file can hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Variant {
-    /// `ClassicFilter`.
-    Classic = 1,
-    /// `CountingFilter`.
-    Counting = 2,
-    /// `BlockedFilter`.
-    Blocked = 3,
-    /// `ScalableFilter`, whose stages are classic.
-    Scalable = 4,
-    /// `Scalable<BlockedFilter>`.
-    ScalableBlocked = 5,
-}
-
-impl Variant {
-    const NAMES: [(Self, &'static str); 5] = [
-        (Self::Classic, "classic"),
-        (Self::Counting, "counting"),
-        (Self::Blocked, "blocked"),
-        (Self::Scalable, "scalable"),
-        (Self::ScalableBlocked, "scalable-blocked"),
-    ];
-
-    /// The name, in lower case.
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize - 1].1
-    }
-
-    /// An error unless this variant, found in a file, is the `expected` one.
-    pub fn check_is(self, expected: Self) -> Result<(), LoadError> {
-        if self == expected {
-            Ok(())
-        } else {
-            Err(LoadError::WrongVariant {
-                expected,
-                found: self,
-            })
-        }
-    }
-
-    fn from_code(code: u8) -> Result<Self, LoadError> {
-        let mut known = Self::NAMES.into_iter().map(|(variant, _)| variant);
-        known
-            .find(|&variant| variant as u8 == code)
-            .ok_or(LoadError::Unknown {
-                what: "variant",
-                code,
-            })
-    }
-}
-
-impl fmt::Display for Variant {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
 
 /// Added to the hash's code in a filter that ignores ASCII case.
 const IGNORES_CASE: u8 = 0x80;
@@ -121,20 +61,37 @@ pub struct Header {
     pub hasher: KeyHasher,
     /// What it was sized for.
     pub target: Option<Target>,
-    /// A scalable filter's growth and tightening ratios; zero for the others.
-    pub ratios: [f64; 2],
-    /// One for a fixed-size filter, and one a stage for a scalable one.
+    /// Two words whose meaning is the variant's own.
+    pub parameters: [u64; 2],
+    /// One for each array of cells.
     pub sections: Vec<Section>,
 }
 
 impl Header {
+    /// Pairs each section with its payload.
+    ///
+    /// # Errors
+    /// Unless there is a section, and each has one payload of the length that it says.
+    pub fn with_payloads<S: AsRef<[u8]>>(
+        &self,
+        payloads: Vec<S>,
+    ) -> Result<impl Iterator<Item = (Section, S)>, LoadError> {
+        let lengths = payloads.iter().map(|payload| payload.as_ref().len() as u64);
+        if payloads.is_empty() || !lengths.eq(self.sections.iter().map(|section| section.bytes)) {
+            return Err(LoadError::Impossible(
+                "the payloads do not fit the sections",
+            ));
+        }
+        Ok(self.sections.iter().copied().zip(payloads))
+    }
+
     pub(crate) fn encode(&self) -> Vec<u8> {
         let target = self.target.unwrap_or(Target {
             capacity: 0,
             fpr: 0.0,
         });
         let kinds = u64::from(VERSION)
-            | (self.variant as u64) << 32
+            | u64::from(self.variant.code()) << 32
             | u64::from(hash_code(&self.hasher)) << 40
             | (self.sections.len() as u64) << 48;
         let first = [
@@ -143,8 +100,8 @@ impl Header {
             self.hasher.seed(),
             target.capacity,
             target.fpr.to_bits(),
-            self.ratios[0].to_bits(),
-            self.ratios[1].to_bits(),
+            self.parameters[0],
+            self.parameters[1],
         ];
         let mut bytes = Vec::with_capacity(self.encoded_len() as usize);
         let mut checksum = 0;
@@ -184,13 +141,13 @@ impl Header {
             offset: 0,
             checksum: 0,
         };
-        let [_, kinds, seed, capacity, fpr, growth, tightening] = records.next()?;
+        let [_, kinds, seed, capacity, fpr, first, second] = records.next()?;
         let version = kinds as u32;
         if version > VERSION {
             return Err(LoadError::NewerVersion(version));
         }
         Error::check_range("the version", version.into(), 1..=VERSION.into())?;
-        let variant = Variant::from_code((kinds >> 32) as u8)?;
+        let variant = Variant::from_code((kinds >> 32) as u8);
         check_variant(variant)?;
         let hash = (kinds >> 40) as u8;
         let hasher = KeyHasher::new(hash_from_code(hash)?, seed)
@@ -207,7 +164,7 @@ impl Header {
                 capacity,
                 fpr: f64::from_bits(fpr),
             }),
-            ratios: [growth, tightening].map(f64::from_bits),
+            parameters: [first, second],
             sections: (0..count)
                 .map(|_| Section::from_fields(records.next()?))
                 .collect::<Result<_, _>>()?,

@@ -2,28 +2,15 @@
 
 #![allow(unsafe_code)]
 
-use core::ops::Range;
-use std::{fs::File, path::Path, sync::Arc};
+use std::{fs::File, path::Path};
 
 use memmap2::Mmap;
 
-use super::read::in_place;
-use super::{LoadError, Stored};
+use super::{Bytes, LoadError, Stored};
 
 /// A part of a mapped file, which stays mapped while any filter over it lives. Needs the `mmap`
 /// feature.
-#[derive(Clone, Debug)]
-pub struct Mapped {
-    file: Arc<Mmap>,
-    range: Range<usize>,
-}
-
-impl AsRef<[u8]> for Mapped {
-    #[inline(always)]
-    fn as_ref(&self) -> &[u8] {
-        &self.file[self.range.clone()]
-    }
-}
+pub type Mapped = Bytes;
 
 /// Querying a file where it lies. Processes that map one file share its pages. Needs the `mmap`
 /// feature.
@@ -60,14 +47,13 @@ impl<F: Stored<Storage = Mapped>> Map for F {}
 /// # Safety
 /// As for [`Map::map`].
 unsafe fn map<F: Map>(path: &Path, verify: bool) -> Result<F, LoadError> {
-    // A pipe would read as empty, and opening one can wait for ever.
-    if !path.metadata()?.is_file() {
-        return Err(super::file::not_a_file().into());
-    }
-    // SAFETY: the caller promises that the file does not change while it is mapped.
-    let file = Arc::new(unsafe { Mmap::map(&File::open(path)?) }?);
-    in_place(&file, verify, |range| Mapped {
-        file: Arc::clone(&file),
-        range,
+    LoadError::naming(path, || {
+        // A pipe would read as empty, and opening one can wait for ever.
+        if !path.metadata()?.is_file() {
+            return Err(super::file::not_a_file().into());
+        }
+        // SAFETY: the caller promises that the file does not change while it is mapped.
+        let file = unsafe { Mmap::map(&File::open(path)?) }?;
+        super::owned::over(&Bytes::from_owner(file), verify)
     })
 }

@@ -8,9 +8,9 @@ use core::ops::Range;
 use twox_hash::XxHash3_64;
 
 use super::source::Source;
-use super::write::STEP;
 use super::{Header, LoadError, Stored};
-use crate::Lines;
+use crate::kernel::tuning::FILE_STEP;
+use crate::variant::Lines;
 
 const CHECKSUM_BYTES: usize = 8;
 
@@ -42,21 +42,26 @@ pub trait Load: Stored<Storage = Lines> {
     /// If reading fails, or the file is not exactly one undamaged filter of this variant.
     #[cfg(feature = "std")]
     fn load(path: impl AsRef<std::path::Path>) -> Result<Self, LoadError> {
-        use std::io::{self, Read};
+        let path = path.as_ref();
+        LoadError::naming(path, || load_file(std::fs::File::open(path)?))
+    }
+}
 
-        let file = std::fs::File::open(path)?;
-        let metadata = file.metadata()?;
-        // The buffer serves the header's small reads. The payload's large ones pass it by.
-        let mut source = super::source::Reader(io::BufReader::new(file));
-        if metadata.is_file() {
-            return copy_from(&mut source, Some(metadata.len()));
-        }
-        // A pipe has no length to check beforehand, and may never end.
-        let filter = copy_from(&mut source, None)?;
-        match io::copy(&mut source.0.take(STEP as u64), &mut io::sink())? {
-            0 => Ok(filter),
-            stray => Err(LoadError::TrailingBytes(stray)),
-        }
+#[cfg(feature = "std")]
+fn load_file<F: Load>(file: std::fs::File) -> Result<F, LoadError> {
+    use std::io::{self, Read};
+
+    let metadata = file.metadata()?;
+    // The buffer serves the header's small reads. The payload's large ones pass it by.
+    let mut source = super::source::Reader(io::BufReader::new(file));
+    if metadata.is_file() {
+        return copy_from(&mut source, Some(metadata.len()));
+    }
+    // A pipe has no length to check beforehand, and may never end.
+    let filter = copy_from(&mut source, None)?;
+    match io::copy(&mut source.0.take(FILE_STEP as u64), &mut io::sink())? {
+        0 => Ok(filter),
+        stray => Err(LoadError::TrailingBytes(stray)),
     }
 }
 
@@ -138,23 +143,10 @@ fn copy_payloads(
     header: &Header,
     length: Option<u64>,
 ) -> Result<Vec<Lines>, LoadError> {
-    let needed = file_length(header);
     if let Some(length) = length {
-        check_length(length, needed)?;
+        check_length(length, file_length(header))?;
     }
-    let mut found = header.encoded_len();
-    let mut fill = |buffer: &mut [u8]| {
-        let got = source.fill(buffer)?;
-        found += got as u64;
-        if got < buffer.len() {
-            Err(LoadError::Truncated { found, needed })
-        } else {
-            Ok(())
-        }
-    };
-
-    let mut checksum = XxHash3_64::new();
-    checksum.write(&header.encode());
+    let mut body = Body::after(header, source);
     let mut payloads = Vec::new();
     for section in &header.sections {
         // Where the length is unknown the header's word is not taken for it: memory is added only
@@ -169,20 +161,69 @@ fn copy_payloads(
         while (done as u64) < section.bytes {
             if done == lines.as_ref().len() {
                 lines.grow_to(
-                    section.bytes.min((done + done.min(STEP)) as u64),
+                    section.bytes.min((done + done.min(FILE_STEP)) as u64),
                     section.bytes,
                 )?;
             }
             let rest = &mut lines.as_mut()[done..];
-            let step = rest.len().min(STEP);
-            fill(&mut rest[..step])?;
-            checksum.write(&rest[..step]);
+            let step = rest.len().min(FILE_STEP);
+            body.read(&mut rest[..step])?;
             done += step;
         }
         payloads.push(lines);
     }
-    let mut stored = [0; CHECKSUM_BYTES];
-    fill(&mut stored)?;
-    check_checksum(&stored, checksum.finish())?;
+    body.finish()?;
     Ok(payloads)
+}
+
+/// Reads the header of an `F`, and leaves its payloads to be read piece by piece.
+#[cfg(feature = "std")]
+pub(crate) fn stream<F: Stored, R>(
+    reader: &mut dyn std::io::Read,
+    read: impl FnOnce(&Header, Body<'_>) -> Result<R, LoadError>,
+) -> Result<R, LoadError> {
+    let mut source = super::source::Reader(reader);
+    let header = Header::read(&mut source, F::check_variant)?;
+    read(&header, Body::after(&header, &mut source))
+}
+
+/// The payloads and the checksum that follow a header.
+pub(crate) struct Body<'a> {
+    source: &'a mut dyn Source,
+    found: u64,
+    needed: u64,
+    checksum: XxHash3_64,
+}
+
+impl<'a> Body<'a> {
+    fn after(header: &Header, source: &'a mut dyn Source) -> Self {
+        let mut checksum = XxHash3_64::new();
+        checksum.write(&header.encode());
+        Self {
+            source,
+            found: header.encoded_len(),
+            needed: file_length(header),
+            checksum,
+        }
+    }
+
+    pub(crate) fn read(&mut self, buffer: &mut [u8]) -> Result<(), LoadError> {
+        let got = self.source.fill(buffer)?;
+        self.found += got as u64;
+        if got < buffer.len() {
+            return Err(LoadError::Truncated {
+                found: self.found,
+                needed: self.needed,
+            });
+        }
+        self.checksum.write(buffer);
+        Ok(())
+    }
+
+    /// Verifies all that was read.
+    pub(crate) fn finish(mut self) -> Result<(), LoadError> {
+        let (computed, mut stored) = (self.checksum.finish(), [0; CHECKSUM_BYTES]);
+        self.read(&mut stored)?;
+        check_checksum(&stored, computed)
+    }
 }

@@ -2,20 +2,27 @@
 
 use super::LoadError;
 use super::header::Fields;
-use crate::sizing::MAX_CELLS;
-use crate::{Error, Geometry};
+use crate::Error;
+use crate::variant::Geometry;
+use crate::variant::sizing::MAX_CELLS;
 
-/// One array of bits or counters: a whole fixed-size filter, or a stage of a scalable one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// One array of cells. The envelope reads only `bytes`, and the rest is the variant's own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Section {
-    pub(super) bytes: u64,
-    cells: u64,
-    hashes: u32,
-    layout: u8,
-    /// The keys that a stage takes before it closes; zero for a fixed-size filter.
+    /// The length of the payload: a positive multiple of 64.
+    pub bytes: u64,
+    /// The number of cells, m.
+    pub cells: u64,
+    /// The number of probes per key, k: from 1 to 255.
+    pub hashes: u32,
+    /// The layout's code, in a variant that has several.
+    pub layout: u8,
+    /// The keys that the array takes, in a variant that counts them.
     pub capacity: u64,
-    /// The keys stored in a stage; zero for a fixed-size filter.
+    /// The keys stored in it, in a variant that counts them.
     pub keys: u64,
+    /// A word that is reserved, and zero, unless the variant gives it a meaning.
+    pub extra: u64,
 }
 
 impl Section {
@@ -28,11 +35,13 @@ impl Section {
             layout: geometry.layout_code(),
             capacity,
             keys,
+            extra: 0,
         }
     }
 
     /// The geometry that the record describes.
     pub fn geometry<G: Geometry>(&self) -> Result<G, LoadError> {
+        Error::check_range("a reserved word", self.extra, 0..=0)?;
         let geometry = G::from_fields(self.cells, self.hashes, self.layout)?;
         if Self::of(&geometry, self.capacity, self.keys) != *self {
             return Err(LoadError::Impossible(
@@ -43,7 +52,7 @@ impl Section {
     }
 
     /// Refuses a filter that is too small for what its header promises. Tools trust those fields,
-    /// and a scalable filter allocates by them.
+    /// and a filter that grows allocates by them.
     pub fn check_keeps(geometry: &impl Geometry, keys: u64, fpr: f64) -> Result<(), LoadError> {
         // The margin is part of the format: another writer's model need not round as this one does.
         if geometry.fpr(keys) > fpr * 1.01 {
@@ -54,21 +63,6 @@ impl Section {
         Ok(())
     }
 
-    /// Refuses bits past the last cell, which would be counted as keys.
-    pub fn check_padding<G: Geometry>(geometry: &G, payload: &[u8]) -> Result<(), LoadError> {
-        let used = geometry.cells() * G::CELL_BITS;
-        match &payload[(used / 8) as usize..] {
-            [first, rest @ ..]
-                if first >> (used % 8) != 0 || rest.iter().any(|&byte| byte != 0) =>
-            {
-                Err(LoadError::Impossible(
-                    "bits are set past the end of the filter",
-                ))
-            }
-            _ => Ok(()),
-        }
-    }
-
     pub(super) fn to_fields(self) -> Fields {
         [
             self.bytes,
@@ -77,13 +71,12 @@ impl Section {
             self.layout.into(),
             self.capacity,
             self.keys,
-            0,
+            self.extra,
         ]
     }
 
     pub(super) fn from_fields(fields: Fields) -> Result<Self, LoadError> {
-        let [bytes, cells, hashes, layout, capacity, keys, reserved] = fields;
-        Error::check_range("a reserved word", reserved, 0..=0)?;
+        let [bytes, cells, hashes, layout, capacity, keys, extra] = fields;
         Ok(Self {
             bytes: Error::check_range("a payload's length", bytes, 64..=MAX_CELLS)?,
             cells,
@@ -91,6 +84,7 @@ impl Section {
             layout: Error::check_range("layout", layout, 0..=u8::MAX.into())? as u8,
             capacity,
             keys,
+            extra,
         })
     }
 }

@@ -6,7 +6,7 @@ use ::serde::de::Error;
 pub use ::serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Load, Save};
-use crate::{Fixed, Geometry, Shape};
+use crate::variant::{Fixed, Geometry, Shape};
 
 /// Serialises `filter` as a byte string.
 pub fn serialize<S: Serializer>(filter: &impl Save, serializer: S) -> Result<S::Ok, S::Error> {

@@ -8,9 +8,7 @@ use twox_hash::XxHash3_64;
 
 use super::Stored;
 use super::read::file_length;
-
-/// Bytes checksummed and copied at a time, so that the second pass finds them in L2.
-pub(super) const STEP: usize = 256 << 10;
+use crate::kernel::tuning::FILE_STEP;
 
 /// Storing a filter. What is written opens with the same answers on every platform and in every
 /// later release. It includes the seed.
@@ -46,7 +44,9 @@ pub trait Save: Stored {
     /// If writing fails, or `path` is something other than a regular file.
     #[cfg(feature = "std")]
     fn save(&self, path: impl AsRef<std::path::Path>) -> std::io::Result<()> {
-        super::file::replace(path.as_ref(), &|file| self.write_to(file))
+        let path = path.as_ref();
+        super::file::replace(path, &|file| self.write_to(file))
+            .map_err(|error| super::file::name_path(path, error))
     }
 }
 
@@ -58,7 +58,7 @@ fn emit<F: Stored, E>(filter: &F, mut write: impl FnMut(&[u8]) -> Result<(), E>)
     for part in [&header[..]]
         .into_iter()
         .chain(filter.payloads())
-        .flat_map(|part| part.chunks(STEP))
+        .flat_map(|part| part.chunks(FILE_STEP))
     {
         checksum.write(part);
         write(part)?;

@@ -13,8 +13,9 @@ use std::time::Duration;
 
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, SamplingMode, Throughput};
+use maybeset::Error;
 use maybeset::prelude::*;
-use maybeset::{BitGeometry, Error, Fixed, Geometry};
+use maybeset::variant::{BitGeometry, Fixed, Geometry, MergeGeometry};
 
 use keyed::Subject;
 use keys::Numbered;
@@ -162,7 +163,7 @@ fn whole<F: Clone, R>(
     });
 }
 
-fn union<G: Geometry>(group: &mut Group<'_>, subject: &Subject<'_, Fixed<G>>) {
+fn union<G: MergeGeometry>(group: &mut Group<'_>, subject: &Subject<'_, Fixed<G>>) {
     whole(group, subject, "union", |filter| {
         filter.union(&subject.filters.full).unwrap()
     });

@@ -28,7 +28,10 @@ fn a_huge_length_in_a_small_file_allocates_nothing_for_it() {
                 (peak_of(|| AnyFilter::load(&path)), 0),
                 (peak_of(|| AnyFilter::read_from(&file[..])), 2 * length),
             ] {
-                assert!(matches!(outcome, Err(LoadError::Truncated { .. })));
+                assert!(matches!(
+                    outcome.unwrap_err().cause(),
+                    LoadError::Truncated { .. }
+                ));
                 assert!(peak <= allowed + SLACK, "{peak} bytes for {length}");
             }
         }

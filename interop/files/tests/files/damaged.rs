@@ -149,8 +149,9 @@ fn files_on_disk_and_serde_meet_the_same_checks() {
     ] {
         let expected = refusal(bad).to_string();
         std::fs::write(&path, bad).unwrap();
-        assert_eq!(AnyFilter::load(&path).unwrap_err().to_string(), expected);
-        assert_eq!(map(&path, true).unwrap_err().to_string(), expected);
+        let named = format!("{}: {expected}", path.display());
+        assert_eq!(AnyFilter::load(&path).unwrap_err().to_string(), named);
+        assert_eq!(map(&path, true).unwrap_err().to_string(), named);
         let json = serde_json::to_string(bad).unwrap();
         let error = serde_json::from_str::<CountingFilter>(&json).unwrap_err();
         assert!(error.to_string().starts_with(&expected), "{error}");
@@ -194,6 +195,18 @@ fn errors_of_the_system_keep_their_kind() {
 }
 
 #[test]
+fn errors_of_the_system_name_the_path_and_pass_through_the_crates_error() {
+    let save = || -> Result<(), maybeset::Error> {
+        Ok(BlockedFilter::new(1, 0.1)?.save("no/such/a.mset")?)
+    };
+    let load =
+        || -> Result<BlockedFilter, maybeset::Error> { Ok(BlockedFilter::load("no/such/a.mset")?) };
+    for error in [save().unwrap_err(), load().unwrap_err()] {
+        assert!(error.to_string().starts_with("no/such/a.mset: "), "{error}");
+    }
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn a_pipe_loads_like_a_file() {
     use std::{io::Write, os::fd::AsRawFd};
@@ -202,7 +215,12 @@ fn a_pipe_loads_like_a_file() {
         let (reader, mut writer) = io::pipe().unwrap();
         std::thread::scope(|scope| {
             scope.spawn(move || writer.write_all(bytes).unwrap());
-            AnyFilter::load(format!("/dev/fd/{}", reader.as_raw_fd()))
+            AnyFilter::load(format!("/dev/fd/{}", reader.as_raw_fd())).map_err(
+                |error| match error {
+                    LoadError::InFile { cause, .. } => *cause,
+                    error => panic!("no path in {error}"),
+                },
+            )
         })
     };
     let file = golden_file("scalable");

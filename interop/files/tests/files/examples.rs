@@ -15,7 +15,7 @@ fn hashes() {
     macro_rules! rows {
         ($($key:expr),*) => {[$({
             let [xxh3, fx, sip] = [HashKind::Xxh3, HashKind::Fx, HashKind::Sip13]
-                .map(|kind| KeyHasher::new(kind, 7).hash(&$key));
+                .map(|kind| KeyHasher::new(kind, 7).hash(&$key).bits());
             format!("| `{:?}` | `{xxh3:016x}` | `{fx:016x}` | `{sip:016x}` |", $key)
         }),*]};
     }
@@ -58,8 +58,8 @@ fn a_later_stage() {
     let set = (0..bytes.len() * 8).filter(|bit| bytes[bit / 8] >> (bit % 8) & 1 == 1);
     assert_documented([format!(
         "m = {} and k = {}, and `\"ada\"` sets its bits {}.",
-        maybeset::Geometry::cells(geometry),
-        maybeset::Geometry::hashes(geometry),
+        maybeset::variant::Geometry::cells(geometry),
+        maybeset::variant::Geometry::hashes(geometry),
         Vec::from_iter(set.map(|bit| bit.to_string())).join(" "),
     )]);
 }

@@ -17,5 +17,5 @@ fn every_instruction_set_writes_the_golden_files() {
 #[test]
 #[cfg(target_arch = "aarch64")]
 fn neon_is_among_them() {
-    assert_eq!(maybeset::Isa::best().name(), "neon");
+    assert_eq!(maybeset::variant::Isa::best().name(), "neon");
 }

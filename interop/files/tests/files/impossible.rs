@@ -57,7 +57,7 @@ fn what_a_later_release_might_write() {
         Err(LoadError::NewerVersion(2))
     ));
     for (offset, field, codes) in [
-        (VARIANT, "variant", [0, 6, 255]),
+        (VARIANT, "variant", [0, 100, 255]),
         (HASH, "hash", [0, 4, 255]),
     ] {
         for unknown in codes {

@@ -49,7 +49,7 @@ fn child_that_saves() {
     eprintln!("saving");
     for filter in filters.iter().cycle().take(10_000) {
         if let Err(error) = filter.save(&path) {
-            std::process::exit(error.raw_os_error().unwrap_or(1));
+            std::process::exit(error.kind() as i32);
         }
     }
 }
@@ -80,7 +80,7 @@ fn a_write_that_fails_leaves_the_old_file_and_nothing_else() {
         let setup = format!("trap '' XFSZ; ulimit -f {blocks};");
         assert_eq!(
             saver(&path, &setup).output().unwrap().status.code(),
-            Some(libc::EFBIG)
+            Some(std::io::ErrorKind::FileTooLarge as i32)
         );
         assert_eq!(
             (seed_of(&path), fs::read_dir(&folder).unwrap().count()),

@@ -1,0 +1,79 @@
+use maybeset_core::variant::Options;
+use maybeset_core::{Error, Summary, builder_methods};
+
+use super::{AnyFilter, Kind};
+
+/// Builds a filter of a [`Kind`] that is chosen at run time.
+///
+/// ```
+/// use maybeset::AnyFilter;
+///
+/// for kind in AnyFilter::KINDS {
+///     let builder = kind.builder().capacity(1_000).fpr(0.01).seed(7);
+///     assert_eq!(builder.summary()?, builder.build()?.summary());
+/// }
+/// # Ok::<(), maybeset::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct AnyBuilder {
+    kind: Kind,
+    options: Options,
+}
+
+impl Kind {
+    /// The kind with this name, if it is compiled in.
+    pub fn named(name: &str) -> Option<Self> {
+        AnyFilter::KINDS
+            .iter()
+            .copied()
+            .find(|kind| kind.name() == name)
+    }
+
+    /// Its name, such as `blocked`.
+    pub fn name(self) -> &'static str {
+        self.profile.variant.name()
+    }
+
+    /// A builder of filters of this kind.
+    pub fn builder(self) -> AnyBuilder {
+        AnyBuilder {
+            kind: self,
+            options: Options::default(),
+        }
+    }
+}
+
+impl PartialEq for Kind {
+    fn eq(&self, other: &Self) -> bool {
+        self.profile.variant == other.profile.variant
+    }
+}
+
+impl Eq for Kind {}
+
+impl core::fmt::Display for Kind {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        self.profile.variant.fmt(f)
+    }
+}
+
+impl AnyBuilder {
+    builder_methods!();
+
+    /// The size and layout that [`build`](Self::build) would give, without allocating.
+    ///
+    /// # Errors
+    /// If a setting is missing or out of range.
+    pub fn summary(self) -> Result<Summary, Error> {
+        (self.kind.summary)(self.options)
+    }
+
+    /// The empty filter.
+    ///
+    /// # Errors
+    /// If a setting is missing or out of range, or memory is refused.
+    pub fn build(self) -> Result<AnyFilter, Error> {
+        (self.kind.build)(self.options)
+    }
+}

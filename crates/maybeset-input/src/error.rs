@@ -55,6 +55,9 @@ pub enum TableError {
     /// The record lacks the field with this number, when it is split at this separator.
     #[error("has no field {0} when split at {1}; -d sets the delimiter")]
     NoField(usize, String),
+    /// A column was chosen with no separator, and the first record lacks the default one.
+    #[error("has no tab to split at; set the delimiter with -d, or split at blanks with -w")]
+    NoTab,
     /// The record could be split at either of these.
     #[error("could be split at {0}; choose the delimiter with -d")]
     UnclearDelimiter(String),
@@ -67,8 +70,9 @@ pub enum TableError {
     ColumnsAppear,
     /// The record has more fields than the header.
     #[error(
-        "has {width} fields, but the header has {header}; \
-         quote the field that holds a delimiter, or split plain lines with --lines"
+        "has {width} fields, but the header has {header}\n\
+         Name the key's column with -f NAME if that was a title, quote any field that holds a \
+         delimiter, or split plain lines with --lines"
     )]
     WiderThanHeader {
         /// The record's fields.

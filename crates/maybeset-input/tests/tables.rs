@@ -146,6 +146,23 @@ fn what_is_ambiguous_is_refused_with_its_line() {
 }
 
 #[test]
+fn a_padded_title_does_not_pass_for_the_header() {
+    let format = Format {
+        header: true,
+        ..column("2")
+    };
+    let message = read("a.csv", "Staff,\nid,who\n1,a\n", &format, 1000).unwrap_err();
+    assert!(message.contains("line 2 has 2 fields"), "{message}");
+}
+
+#[test]
+fn a_forgotten_delimiter_does_not_make_the_line_the_key() {
+    let message = read("counts", "AB:1\n", &column("1"), 1000).unwrap_err();
+    assert!(message.contains("line 1 has no tab"), "{message}");
+    assert_keys("counts", "AB\t1\nCD\n", &column("1"), &["AB", "CD"]);
+}
+
+#[test]
 fn a_quote_that_never_closes_is_refused() {
     let endless = Cursor::new("1,a\n2,\"").chain(Endless);
     struct Endless;

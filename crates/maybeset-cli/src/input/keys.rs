@@ -1,6 +1,6 @@
 //! Which bytes of a record are hashed.
 
-use maybeset::KeyHasher;
+use maybeset::key::{KeyHash, KeyHasher};
 use maybeset_input::{Records, trim_blanks};
 
 /// How a command gets keys from records.
@@ -19,7 +19,7 @@ pub enum KeyRule {
 /// The hashed keys of a batch, in order.
 #[derive(Default)]
 pub struct Keys {
-    pub hashes: Vec<maybeset::KeyHash>,
+    pub hashes: Vec<KeyHash>,
     /// For each hash, the index of its record.
     pub records: Vec<u32>,
 }
@@ -27,26 +27,37 @@ pub struct Keys {
 impl KeyRule {
     /// Replaces `keys` with those of `records`.
     pub fn hash(self, hasher: &KeyHasher, records: &Records, keys: &mut Keys) {
-        keys.records.clear();
         // Hashing many keys at once is faster.
         let mut gathered = Vec::with_capacity(records.batch().len());
-        self.for_each(records, |key, index| {
-            gathered.push(key);
-            keys.records.push(index);
-        });
-        keys.hashes
-            .resize(gathered.len(), maybeset::KeyHash::default());
+        // A local's length stays in a register.
+        let mut indices = std::mem::take(&mut keys.records);
+        indices.clear();
+        self.for_each(
+            records,
+            #[inline(always)]
+            |key, index| {
+                gathered.push(key);
+                indices.push(index);
+            },
+        );
+        keys.records = indices;
+        keys.hashes.resize(gathered.len(), KeyHash::default());
         hasher.hash_many(&gathered, &mut keys.hashes);
     }
 
     /// Calls `visit` with each key and the index of its record.
-    #[inline]
+    #[inline(always)]
     pub fn for_each<'a>(self, records: &'a Records, mut visit: impl FnMut(&'a [u8], u32)) {
-        let lines = records.batch().lines().zip(0..);
         if records.are_plain_lines() {
-            return lines
-                .for_each(|(line, index)| self.forms(line.text(), |key| visit(key, index)));
+            // A loop for each rule, so that none tests the rule for each line.
+            return match self {
+                Self::Trimmed => Self::Trimmed.for_each_line(records, visit),
+                Self::Raw => Self::Raw.for_each_line(records, visit),
+                Self::AnyForm => Self::AnyForm.for_each_line(records, visit),
+                Self::Whole => Self::Whole.for_each_line(records, visit),
+            };
         }
+        let lines = records.batch().lines().zip(0..);
         for (line, index) in lines.filter(|_| !records.is_header()) {
             match (records.key(index as usize), self) {
                 (Some(key), _) => {
@@ -60,6 +71,13 @@ impl KeyRule {
                 (None, Self::Whole) => visit(line.as_bytes(), index),
                 (None, _) => {}
             }
+        }
+    }
+
+    #[inline(always)]
+    fn for_each_line<'a>(self, records: &'a Records, mut visit: impl FnMut(&'a [u8], u32)) {
+        for (line, index) in records.batch().lines().zip(0..) {
+            self.forms(line.text(), |key| visit(key, index));
         }
     }
 

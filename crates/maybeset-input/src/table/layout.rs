@@ -12,6 +12,14 @@ const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many records may stand above a header. A name that is found further down is a value.
 const MAX_TITLES: usize = 100;
 
+pub(super) struct Record<'a> {
+    /// With its line end.
+    pub bytes: &'a [u8],
+    /// The line ends inside its quotes.
+    pub line_breaks: u64,
+    pub role: Role<'a>,
+}
+
 /// What a record is.
 pub(super) enum Role<'a> {
     /// It stands above the header.
@@ -78,11 +86,16 @@ impl Layout {
         })
     }
 
-    /// The first record of `lines` and its role. [`TableError::OpenQuote`] changes nothing, so the
+    /// The first record of `lines`. [`TableError::OpenQuote`] changes nothing, so the
     /// call can be made again with more lines.
-    pub fn read<'a>(&'a mut self, lines: &'a [u8]) -> Result<(&'a [u8], Role<'a>), TableError> {
+    #[inline]
+    pub fn read<'a>(&'a mut self, lines: &'a [u8]) -> Result<Record<'a>, TableError> {
         if let Some(hint) = self.take_delimiter_hint(lines) {
-            return Ok((hint, Role::Title));
+            return Ok(Record {
+                bytes: hint,
+                line_breaks: 0,
+                role: Role::Title,
+            });
         }
         if self.splitters.len() > 1 {
             self.narrow_delimiters(lines)?;
@@ -92,6 +105,7 @@ impl Layout {
             BadQuote::Stray => TableError::StrayQuote,
         })?;
         let width = self.splitters[0].width(record);
+        let line_breaks = self.splitters[0].line_breaks;
         self.records += usize::from(width > 0);
         let role = match (self.awaits_header, width) {
             (true, 0) => Role::Title,
@@ -99,7 +113,11 @@ impl Layout {
             (false, 0) => Role::Blank,
             (false, _) => self.find_key(record, width)?,
         };
-        Ok((record, role))
+        Ok(Record {
+            bytes: record,
+            line_breaks,
+            role,
+        })
     }
 
     /// Fails if the input had records, and the named column was in none.
@@ -133,6 +151,7 @@ impl Layout {
 
     /// Settles on a delimiter if the next record shows one, and otherwise puts first a splitter
     /// that can read it.
+    #[cold]
     fn narrow_delimiters(&mut self, lines: &[u8]) -> Result<(), TableError> {
         let wanted = match &self.format.column {
             Some(Column::Name(name)) if self.awaits_header => Some(name),
@@ -191,6 +210,7 @@ impl Layout {
         self.format.whole_records && self.format.column.is_none()
     }
 
+    #[cold]
     fn find_header(&mut self, record: &[u8], width: usize) -> Result<Role<'static>, TableError> {
         let splitter = &self.splitters[0];
         if let Some(Column::Name(name)) = &self.format.column {
@@ -218,10 +238,13 @@ impl Layout {
         }
         self.awaits_header = false;
         let splitter = &self.splitters[0];
-        self.header_fields = splitter.has_quotes().then(|| splitter.len());
+        // A spreadsheet pads a title with delimiters, which must not make it pass for a header.
+        let fields = if width == 1 { 1 } else { splitter.len() };
+        self.header_fields = splitter.has_quotes().then_some(fields);
         Ok(Role::Header)
     }
 
+    #[inline(always)]
     fn find_key<'a>(&'a self, record: &'a [u8], width: usize) -> Result<Role<'a>, TableError> {
         let splitter = &self.splitters[0];
         let index = match self.index {
@@ -230,6 +253,12 @@ impl Layout {
             None if self.compares_records() => return Ok(Role::Key(splitter.text(record), None)),
             None => return Err(TableError::SeveralColumns(show_columns(splitter, record))),
         };
+        let assumes_tabs = self.format.separator.is_none() && self.promised.is_none();
+        let is_numbered = matches!(self.format.column, Some(Column::Number(_)));
+        if assumes_tabs && is_numbered && self.records == 1 && splitter.len() == 1 {
+            // Field 1 would be the whole line.
+            return Err(TableError::NoTab);
+        }
         // A delimiter that should have been quoted moves every field after it.
         if let Some(header) = self.header_fields.filter(|&header| width > header) {
             return Err(TableError::WiderThanHeader { width, header });

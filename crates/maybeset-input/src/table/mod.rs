@@ -6,7 +6,7 @@ mod split;
 
 use std::fmt;
 
-use layout::{Layout, Role};
+use layout::Layout;
 pub use records::{RecordKey, Records};
 
 use crate::{Batch, Cause, Error, Format, MAX_LINE_BYTES, Reader, TableError};
@@ -85,23 +85,14 @@ impl RecordReader {
 
     /// Moves the whole records among the lines that have been read into `records`.
     fn take_records(&mut self, records: &mut Records) -> Result<(), TableError> {
-        let terminator = self.reader.terminator.byte();
         while let Some(layout) = &mut self.layout
             && self.used < self.lines.len()
             && !records.is_header
         {
-            let (record, role) = layout.read(&self.lines[self.used..])?;
-            let line_number = self.line_number;
-            self.used += record.len();
-            self.line_number += record.iter().filter(|&&byte| byte == terminator).count() as u64;
-            records.is_header = matches!(role, Role::Header);
-            match role {
-                Role::Title => {}
-                Role::Header | Role::Blank => records.push(record, line_number, None),
-                Role::Key(value, quoted) => {
-                    records.push(record, line_number, Some((value, quoted)))
-                }
-            }
+            let record = layout.read(&self.lines[self.used..])?;
+            records.push(&record, self.line_number);
+            self.used += record.bytes.len();
+            self.line_number += 1 + record.line_breaks;
         }
         Ok(())
     }

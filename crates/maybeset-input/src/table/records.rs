@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::layout::{Record, Role};
 use crate::Batch;
 
 /// Consecutive records, filled by [`RecordReader::read`](crate::RecordReader::read).
@@ -79,36 +80,37 @@ impl Records {
         super::release(&mut self.keys);
     }
 
-    /// Appends a record, whose key is a value and the place of its quoted form in `record`.
-    pub(super) fn push(
-        &mut self,
-        record: &[u8],
-        line_number: u64,
-        key: Option<(&[u8], Option<Range<usize>>)>,
-    ) {
+    /// Appends a record, unless it is a title.
+    #[inline]
+    pub(super) fn push(&mut self, record: &Record<'_>, line_number: u64) {
         if self.batch.is_empty() {
             super::release(&mut self.batch.buffer);
         }
         let start = self.batch.buffer.len();
-        self.batch.buffer.extend_from_slice(record);
-        self.batch.ends.push(self.batch.buffer.len() as u32);
-
-        let (value, quoted) = key.unzip();
-        let key = value.map(|value| {
-            let start = self.keys.len();
-            if record.ends_with(b"\n") && value.contains(&b'\r') {
-                // It belongs to a line break inside quotes, which is LF however the file was saved.
-                self.keys
-                    .extend(value.iter().filter(|&&byte| byte != b'\r'));
-            } else {
-                self.keys.extend_from_slice(value);
-            }
-            start..self.keys.len()
-        });
-        self.places.push(Place {
+        let mut place = Place {
             line_number,
-            key,
-            quoted: (quoted.flatten()).map(|range| start + range.start..start + range.end),
-        });
+            key: None,
+            quoted: None,
+        };
+        match &record.role {
+            Role::Title => return,
+            Role::Header => self.is_header = true,
+            Role::Blank => {}
+            Role::Key(value, quoted) => {
+                let key_start = self.keys.len();
+                if record.line_breaks > 0 && record.bytes.ends_with(b"\n") {
+                    // A line break inside quotes is LF, however the file was saved.
+                    self.keys
+                        .extend(value.iter().filter(|&&byte| byte != b'\r'));
+                } else {
+                    self.keys.extend_from_slice(value);
+                }
+                place.key = Some(key_start..self.keys.len());
+                place.quoted = quoted.as_ref().map(|it| start + it.start..start + it.end);
+            }
+        }
+        self.places.push(place);
+        self.batch.buffer.extend_from_slice(record.bytes);
+        self.batch.ends.push(self.batch.buffer.len() as u32);
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use csv_core::ReadFieldResult;
-use memchr::{memchr, memchr2};
+use memchr::{memchr, memchr_iter, memchr2};
 
 use crate::{Line, Separator, trim_blanks};
 
@@ -36,6 +36,8 @@ pub(super) struct Splitter {
     csv: Option<Box<csv_core::Reader>>,
     fields: Vec<Field>,
     unquoted: Vec<u8>,
+    /// The line ends inside its quotes.
+    pub line_breaks: u64,
 }
 
 impl Splitter {
@@ -60,12 +62,15 @@ impl Splitter {
             csv,
             fields: Vec::new(),
             unquoted: Vec::new(),
+            line_breaks: 0,
         }
     }
 
     /// Splits the first record of `lines`, which are whole, and returns it with its line end.
+    #[inline]
     pub fn split<'a>(&mut self, lines: &'a [u8]) -> Result<&'a [u8], BadQuote> {
         self.fields.clear();
+        self.line_breaks = 0;
         let quote = self.csv.as_ref().map_or(self.terminator, |_| b'"');
         let stop = memchr2(self.terminator, quote, lines).ok_or(BadQuote::Open)?;
         if lines[stop] != self.terminator {
@@ -76,6 +81,7 @@ impl Splitter {
         Ok(record)
     }
 
+    #[inline]
     fn split_line(&mut self, mut text: &[u8]) {
         if let Some(comment) = self.comment.and_then(|byte| memchr(byte, text)) {
             text = text[..comment].trim_ascii_end();
@@ -144,6 +150,8 @@ impl Splitter {
 
             if record_end || comment.is_some() {
                 let rest = memchr(self.terminator, &lines[end - 1..]).ok_or(BadQuote::Open)?;
+                let inner = &lines[..end + rest - 1];
+                self.line_breaks = memchr_iter(self.terminator, inner).count() as u64;
                 return Ok(&lines[..end + rest]);
             }
             start = end;
@@ -151,6 +159,7 @@ impl Splitter {
     }
 
     /// The value of a field of `record`, which was split last.
+    #[inline]
     pub fn value<'a>(&'a self, record: &'a [u8], index: usize) -> Option<&'a [u8]> {
         let field = self.fields.get(index)?;
         Some(match field.value.clone() {
@@ -160,6 +169,7 @@ impl Splitter {
     }
 
     /// Where a field stands in its record, if it is quoted.
+    #[inline]
     pub fn quoted(&self, index: usize) -> Option<Range<usize>> {
         let field = self.fields.get(index)?;
         field.value.is_some().then(|| field.written.clone())
@@ -174,17 +184,17 @@ impl Splitter {
     }
 
     /// Every value, without surrounding blanks.
-    pub fn values<'a>(
-        &'a self,
-        record: &'a [u8],
-    ) -> impl DoubleEndedIterator<Item = &'a [u8]> + ExactSizeIterator {
+    pub fn values<'a>(&'a self, record: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
         (0..self.fields.len()).map(|index| trim_blanks(self.value(record, index).unwrap_or(&[])))
     }
 
     /// The number of fields, less the empty ones that spreadsheets leave at the end.
+    #[inline]
     pub fn width(&self, record: &[u8]) -> usize {
-        let last = self.values(record).rposition(|value| !value.is_empty());
-        last.map_or(0, |last| last + 1)
+        let is_filled = |&index: &usize| {
+            (self.value(record, index)).is_some_and(|value| !trim_blanks(value).is_empty())
+        };
+        (0..self.len()).rfind(is_filled).map_or(0, |last| last + 1)
     }
 
     /// Whether fields may be quoted, as in CSV.

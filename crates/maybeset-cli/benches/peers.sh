@@ -16,7 +16,7 @@ trap 'rm -rf "$work"' EXIT
 data=$(realpath "${DATA:-$work}")
 cd "$work"
 
-# Distinct names of 17 bytes a line on average; queries of which a random half are among them; and
+# Distinct names of 17 bytes per line on average; queries of which a random half are among them; and
 # as many lines drawn from the first hundredth of the names.
 export names=$data/names-$keys.txt queries=$data/queries-$keys.txt repeats=$data/repeats-$keys.txt
 if [[ ! -f $repeats ]]; then

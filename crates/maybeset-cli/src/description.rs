@@ -1,21 +1,19 @@
 //! What `info` reports.
 
 use maybeset::prelude::*;
-use maybeset::variant::{Fixed, Geometry, Isa};
-use maybeset::{Blocked, Classic, Stage};
-use maybeset_core::kernel::words::count_ones;
 use serde::Serialize;
 
-use crate::recipe::Kind;
-use crate::text;
+use crate::{kinds, text};
 
 #[derive(Serialize)]
 pub struct Description {
-    kind: Kind,
+    kind: &'static str,
+    #[serde(skip)]
+    cell_name: &'static str,
     bytes: u64,
-    /// Bits, or counters.
+    /// Bits, counters or slots.
     cells: u64,
-    /// For a scalable filter, this and `layout` are those of the newest stage.
+    /// With several stages, this and `layout` are those of the newest stage.
     hashes: u32,
     layout: Option<&'static str>,
     stages: usize,
@@ -41,79 +39,25 @@ struct Spread {
     nodes: usize,
 }
 
-/// One array of bits or counters.
-struct Array {
-    cells: u64,
-    used: u64,
-    hashes: u32,
-    layout: Option<&'static str>,
-}
-
-impl Array {
-    fn new<G: Geometry>(geometry: &G, bytes: &[u8], layout: Option<&'static str>) -> Self {
-        // One bit for each cell that is not zero.
-        let in_use = |word: u64| match G::CELL_BITS {
-            1 => word,
-            _ => (word | word >> 1 | word >> 2 | word >> 3) & 0x1111_1111_1111_1111,
-        };
-        let used = count_ones(Isa::best(), bytes, in_use);
-        Self {
-            cells: geometry.cells(),
-            used,
-            hashes: geometry.hashes(),
-            layout,
-        }
-    }
-
-    fn all_of(filter: &AnyFilter) -> Vec<Self> {
-        let blocked = |geometry: &Blocked, bytes: &[u8]| {
-            Self::new(geometry, bytes, Some(geometry.layout().name()))
-        };
-        let classic_stage =
-            |stage: &Stage<Fixed<Classic>>| Self::new(stage.geometry(), stage.as_bytes(), None);
-        let blocked_stage =
-            |stage: &Stage<Fixed<Blocked>>| blocked(stage.geometry(), stage.as_bytes());
-        match filter {
-            AnyFilter::Classic(filter) => vec![Self::new(
-                filter.shape().geometry(),
-                filter.as_bytes(),
-                None,
-            )],
-            AnyFilter::Counting(filter) => vec![Self::new(
-                filter.shape().geometry(),
-                filter.as_bytes(),
-                None,
-            )],
-            AnyFilter::Blocked(filter) => {
-                vec![blocked(filter.shape().geometry(), filter.as_bytes())]
-            }
-            AnyFilter::Scalable(chain) => chain.stages().iter().map(classic_stage).collect(),
-            AnyFilter::ScalableBlocked(chain) => chain.stages().iter().map(blocked_stage).collect(),
-            _ => unreachable!("the library has no other variant"),
-        }
-    }
-}
-
 impl Description {
     pub fn of(filter: &AnyFilter) -> Self {
-        let (kind, target, arrays) = (Kind::of(filter), filter.target(), Array::all_of(filter));
-        let newest = arrays.last().expect("a filter has at least one array");
-        let cells = arrays.iter().map(|array| array.cells).sum();
+        let (kind, target, summary) = (kinds::of(filter), filter.target(), filter.summary());
         Self {
-            kind,
-            bytes: filter.size_in_bytes(),
-            cells,
-            hashes: newest.hashes,
-            layout: newest.layout,
-            stages: arrays.len(),
+            kind: kind.name(),
+            cell_name: kind.profile.cell_name,
+            bytes: summary.bytes,
+            cells: summary.cells,
+            hashes: summary.hashes,
+            layout: summary.layout,
+            stages: summary.stages,
             hash: filter.hasher().kind().name(),
             seed: filter.hasher().seed().to_string(),
             ignores_case: filter.hasher().ignores_ascii_case(),
             capacity: target
-                .filter(|_| kind != Kind::Scalable)
+                .filter(|_| !kinds::grows(kind))
                 .map(|target| target.capacity),
             estimated_keys: filter.estimated_len(),
-            fill: arrays.iter().map(|array| array.used).sum::<u64>() as f64 / cells as f64,
+            fill: filter.fill(),
             current_fpr: filter.current_fpr(),
             target_fpr: target.map(|target| target.fpr),
             spread: None,
@@ -123,7 +67,8 @@ impl Description {
     pub fn of_shared(shared: &maybeset_valkey::Description) -> Self {
         let (shape, target) = (shared.shape, shared.shape.target());
         Self {
-            kind: Kind::Blocked,
+            kind: kinds::blocked().name(),
+            cell_name: kinds::blocked().profile.cell_name,
             bytes: shape.size_in_bytes(),
             cells: shape.cells(),
             hashes: shape.hashes(),
@@ -159,12 +104,8 @@ impl Description {
     }
 
     pub fn to_text(&self) -> String {
-        let cell = if self.kind == Kind::Counting {
-            "counters"
-        } else {
-            "bits"
-        };
-        let stages = (self.kind == Kind::Scalable).then(|| format!("stages = {}", self.stages));
+        let cell = self.cell_name;
+        let stages = (self.stages > 1).then(|| format!("stages = {}", self.stages));
         let layout = self.layout.map(|layout| format!("layout {layout}"));
         let capacity = self
             .capacity

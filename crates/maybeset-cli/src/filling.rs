@@ -1,31 +1,22 @@
 //! Putting keys in a filter, and refusing to overfill it.
 
 use anyhow::Result;
-use maybeset::Target;
+use maybeset::build::{PastCapacity, Target};
+use maybeset::key::KeyHash;
 use maybeset::prelude::*;
 
-use crate::recipe::{Kind, Recipe};
-use crate::text;
+use crate::recipe::Recipe;
+use crate::{kinds, text};
 
-/// Inserts in order. It fails if a scalable filter cannot grow and keep its rate.
-pub fn insert(
-    filter: &mut AnyFilter,
-    hashes: &[maybeset::KeyHash],
-    was_new: &mut Vec<bool>,
-) -> Result<()> {
+/// Inserts in order. It fails if the filter can tell that it is full.
+pub fn insert(filter: &mut AnyFilter, hashes: &[KeyHash], was_new: &mut Vec<bool>) -> Result<()> {
     was_new.resize(hashes.len(), false);
-    let inserted = match filter {
-        AnyFilter::Scalable(chain) => chain.try_insert_many_unchecked(hashes, Some(was_new)),
-        AnyFilter::ScalableBlocked(chain) => chain.try_insert_many_unchecked(hashes, Some(was_new)),
-        fixed => {
-            fixed.insert_many_unchecked(hashes, Some(was_new));
-            Ok(())
-        }
-    };
+    let inserted = filter.try_insert_many_unchecked(hashes, Some(was_new));
     inserted.map_err(|error| match error {
         maybeset::Error::Full { max_keys, fpr } => anyhow::anyhow!(
-            "a scalable filter keeps a rate of {} for at most {} keys; \
+            "a {} filter keeps a rate of {} for at most {} keys; \
              a higher --fpr allows more",
+            kinds::of(filter),
             text::rate(fpr),
             text::count(max_keys)
         ),
@@ -54,7 +45,7 @@ impl Filling {
         }
     }
 
-    pub fn insert(&mut self, hashes: &[maybeset::KeyHash]) -> Result<()> {
+    pub fn insert(&mut self, hashes: &[KeyHash]) -> Result<()> {
         insert(&mut self.filter, hashes, &mut self.was_new)?;
         self.keys_read += hashes.len() as u64;
         self.keys_new += self.was_new.iter().map(|&new| u64::from(new)).sum::<u64>();
@@ -102,8 +93,8 @@ pub struct Overfill {
 impl Overfill {
     /// Judges a filter that holds between `fewest` and `most` distinct keys.
     pub fn of(filter: &AnyFilter, fewest: u64, most: u64) -> Option<Self> {
-        let (kind, target) = (Kind::of(filter), filter.target()?);
-        if kind == Kind::Scalable || fewest <= target.capacity {
+        let (kind, target) = (kinds::of(filter), filter.target()?);
+        if kind.profile.past_capacity != PastCapacity::RateRises || fewest <= target.capacity {
             return None;
         }
         let fpr = filter.current_fpr();

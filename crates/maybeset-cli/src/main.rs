@@ -5,6 +5,7 @@ mod description;
 mod failure;
 mod filling;
 mod input;
+mod kinds;
 mod output;
 mod progress;
 mod recipe;

@@ -83,13 +83,12 @@ impl Lock {
 
     /// Replaces the file. It fails only if the file is unchanged, so a retry is always safe.
     pub fn save(&self, filter: &AnyFilter) -> Result<()> {
-        let name = name(&self.path);
         match filter.save(&self.path) {
             Err(error) if maybeset::format::was_replaced(&error) => {
-                failure::note(&format!("{name}: warning: {error}"));
+                failure::note(&format!("warning: {error}"));
                 Ok(())
             }
-            result => result.context(name),
+            result => Ok(result?),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
-use maybeset::KeyHasher;
+use maybeset::key::{KeyHash, KeyHasher};
 use maybeset::prelude::*;
 use maybeset_valkey::SharedFilter;
 
@@ -20,7 +20,7 @@ pub trait CheckTarget {
     fn key_hasher(&self) -> KeyHasher;
 
     /// Writes whether each key may be present.
-    fn look_up(&mut self, hashes: &[maybeset::KeyHash], answers: &mut [bool]) -> Result<()>;
+    fn look_up(&mut self, hashes: &[KeyHash], answers: &mut [bool]) -> Result<()>;
 }
 
 /// A filter that is open for inserts.
@@ -28,7 +28,7 @@ pub trait AddTarget {
     /// How keys must be hashed for it.
     fn key_hasher(&self) -> KeyHasher;
 
-    fn add(&mut self, hashes: &[maybeset::KeyHash]) -> Result<()>;
+    fn add(&mut self, hashes: &[KeyHash]) -> Result<()>;
 
     /// Makes the inserts last. `keys` is where they came from, for advice in an error.
     fn commit(&mut self, keys: &KeyArgs) -> Result<()>;
@@ -90,7 +90,7 @@ impl CheckTarget for AnyFilter {
         *self.hasher()
     }
 
-    fn look_up(&mut self, hashes: &[maybeset::KeyHash], answers: &mut [bool]) -> Result<()> {
+    fn look_up(&mut self, hashes: &[KeyHash], answers: &mut [bool]) -> Result<()> {
         self.contains_many_unchecked(hashes, answers);
         Ok(())
     }
@@ -106,7 +106,7 @@ impl AddTarget for LockedFile {
         *self.filling.filter.hasher()
     }
 
-    fn add(&mut self, hashes: &[maybeset::KeyHash]) -> Result<()> {
+    fn add(&mut self, hashes: &[KeyHash]) -> Result<()> {
         self.filling
             .insert(hashes)
             .with_context(|| store::name(&self.lock.path))
@@ -135,8 +135,8 @@ impl CheckTarget for SharedFilter {
         *self.shape().hasher()
     }
 
-    fn look_up(&mut self, hashes: &[maybeset::KeyHash], answers: &mut [bool]) -> Result<()> {
-        Ok(self.contains_hashes(maybeset::KeyHash::bits_of(hashes), answers)?)
+    fn look_up(&mut self, hashes: &[KeyHash], answers: &mut [bool]) -> Result<()> {
+        Ok(self.contains_hashes(KeyHash::bits_of(hashes), answers)?)
     }
 }
 
@@ -145,7 +145,7 @@ impl AddTarget for Adding {
         Adding::key_hasher(self)
     }
 
-    fn add(&mut self, hashes: &[maybeset::KeyHash]) -> Result<()> {
+    fn add(&mut self, hashes: &[KeyHash]) -> Result<()> {
         Adding::add(self, hashes)
     }
 

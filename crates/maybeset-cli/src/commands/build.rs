@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueHint};
+use maybeset::build::Kind;
 use maybeset::prelude::*;
 use maybeset_input::{parse_count, parse_rate};
 
 use crate::description::Description;
 use crate::filling::Filling;
 use crate::input::{Chunks, Inputs, KeyArgs};
-use crate::recipe::{Kind, Recipe, first_capacity};
+use crate::kinds;
+use crate::recipe::{Recipe, first_capacity};
 use crate::store::{self, Destination, OutputArgs};
 use crate::summary::Summary;
 
@@ -26,8 +28,8 @@ Examples:
 
 /// Make a filter from lists of keys
 ///
-/// For regular files, or with --capacity, it is a blocked filter (classic at rates below 1e-4). For a
-/// pipe of unknown length it is a scalable one.
+/// For regular files, or with --capacity, it is a blocked filter. For a pipe of unknown length it
+/// is a scalable one.
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Build {
@@ -43,7 +45,7 @@ pub struct Build {
     capacity: Option<u64>,
 
     /// The kind of filter
-    #[arg(long)]
+    #[arg(long, value_parser = kinds::parser())]
     kind: Option<Kind>,
 
     /// The hash seed; one seed always gives the same file [default: random]
@@ -130,13 +132,13 @@ impl Build {
         let fpr = self.fpr.unwrap_or(DEFAULT_FPR);
         let has_size = self.capacity.is_some() || inputs.are_regular_files();
         let kind = self.kind.unwrap_or(if has_size {
-            Kind::fixed_for(fpr)
+            kinds::blocked()
         } else {
-            Kind::Scalable
+            kinds::scalable()
         });
         let capacity = match self.capacity {
             Some(capacity) => capacity,
-            None if kind == Kind::Scalable && !has_size => first_capacity(fpr),
+            None if kind == kinds::scalable() && !has_size => first_capacity(fpr),
             None => {
                 inputs.spool(store::directory(&self.output.output))?;
                 inputs.count(self.keys.rule())?.max(1)
@@ -157,7 +159,7 @@ impl Build {
         let options = [
             (
                 "--kind",
-                self.kind.is_some_and(|kind| kind != Kind::of(&filter)),
+                self.kind.is_some_and(|kind| kind != kinds::of(&filter)),
             ),
             (
                 "--capacity",

@@ -12,10 +12,10 @@ use same_file::Handle;
 
 use crate::input::{Chunk, Chunks, DistinctCounter, InputArgs, Inputs, KeyRule};
 use crate::output::{self, Printer};
-use crate::recipe::{Kind, Recipe, first_capacity};
+use crate::recipe::{Recipe, first_capacity};
 use crate::seen::{Delivery, Memory, State};
 use crate::store::{self, Lock};
-use crate::{progress, text};
+use crate::{kinds, progress, text};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -99,10 +99,9 @@ impl Dedupe {
         Ok((filter, lock))
     }
 
-    /// Classic stages, which make the smallest file.
     fn empty_state(&self) -> Result<AnyFilter> {
         let recipe = Recipe {
-            kind: Kind::Scalable,
+            kind: kinds::scalable(),
             capacity: first_capacity(self.fpr),
             fpr: self.fpr,
             seed: None,
@@ -124,10 +123,10 @@ impl Dedupe {
     }
 
     fn check_suits(&self, filter: &AnyFilter) -> Result<()> {
-        let kind = Kind::of(filter);
+        let kind = kinds::of(filter);
         ensure!(
-            kind == Kind::Scalable,
-            "a {kind} filter would drop ever more lines as it fills; build the state with --kind scalable"
+            kinds::grows(kind),
+            "a {kind} filter cannot keep every line at one rate; build the state with --kind scalable"
         );
         let fpr = filter.target().map_or(1.0, |target| target.fpr);
         ensure!(

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::{Args, ValueHint};
 use indicatif::ProgressBar;
+use maybeset::LoadError;
+use maybeset::build::Kind;
 use maybeset::prelude::*;
 
 use crate::filling::Overfill;
-use crate::recipe::Kind;
 use crate::store::{self, Destination, OutputArgs};
-use crate::{progress, text};
+use crate::{kinds, progress, text};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,22 +40,18 @@ impl Merge {
         let destination = Destination::reserve(&self.output)?;
         let (first, others) = self.filters.split_first().expect("one filter is required");
         let mut merged = store::load(first)?;
-        let keys_before = merged.estimated_len();
+        let (kind, keys_before) = (kinds::of(&merged), merged.estimated_len());
 
         let bar = progress::bar(
             "merging",
             Some(merged.size_in_bytes().saturating_mul(others.len() as u64)),
         );
         for other in others {
-            let result = match merged.as_union() {
-                Some(filter) => merge_file(filter, other, &bar),
-                None => bail!(
-                    "{}: scalable filters cannot be merged and keep their rate",
-                    store::name(first)
-                ),
+            let Some(filter) = merged.as_union() else {
+                let (name, able) = (store::name(first), kinds::options_for(|kind| kind.merges));
+                bail!("{name}: {kind} filters cannot be merged; build them with {able}");
             };
-            if let Err(cause) = result {
-                let kind = Kind::of(&merged);
+            if let Err(cause) = merge_file(filter, other, &bar) {
                 drop(merged);
                 return Err(explain(first, kind, other, &cause));
             }
@@ -86,10 +83,13 @@ fn merge_file(filter: &mut dyn UnionFrom, path: &Path, bar: &ProgressBar) -> Res
 fn explain(first: &Path, kind: Kind, other: &Path, cause: &anyhow::Error) -> anyhow::Error {
     let cause = match store::load(other) {
         Err(error) => return error,
-        Ok(filter) if Kind::of(&filter) != kind => {
-            format!("one is {} and the other {kind}", Kind::of(&filter))
+        Ok(filter) if kinds::of(&filter) != kind => {
+            format!("one is {} and the other {kind}", kinds::of(&filter))
         }
-        Ok(_) => cause.to_string(),
+        Ok(_) => match cause.downcast_ref() {
+            Some(LoadError::CannotMerge(difference)) => difference.to_string(),
+            _ => cause.to_string(),
+        },
     };
     anyhow!(
         "{}: cannot be merged with {}: {cause}; build it with --like {}",

@@ -1,15 +1,13 @@
 //! `maybeset plan`
 
 use anyhow::Result;
-use clap::{Args, ValueEnum};
-use maybeset::prelude::*;
-use maybeset::variant::BitGeometry;
-use maybeset::{Classic, Error};
+use clap::Args;
+use maybeset::Error;
+use maybeset::build::Kind;
 use maybeset_input::{parse_count, parse_rate};
 use serde::Serialize;
 
-use crate::recipe::Kind;
-use crate::{output, text};
+use crate::{kinds, output, text};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -38,13 +36,15 @@ struct Comparison {
     capacity: u64,
     fpr: f64,
     variants: Vec<Variant>,
-    pick: Kind,
+    pick: &'static str,
     cargo: String,
 }
 
 #[derive(Serialize)]
 struct Variant {
-    kind: Kind,
+    kind: &'static str,
+    #[serde(skip)]
+    purpose: &'static str,
     bytes: u64,
     bits_per_key: f64,
     hashes: u32,
@@ -54,23 +54,26 @@ struct Variant {
 
 impl Plan {
     pub fn run(self) -> Result<()> {
-        let pick = Kind::fixed_for(self.fpr);
+        let pick = kinds::blocked();
         let mut variants = Vec::new();
-        for &kind in Kind::value_variants() {
+        for kind in kinds::offered() {
             match self.size(kind) {
                 Ok(variant) => variants.push(variant),
                 Err(error) if kind == pick => return Err(error.into()),
-                // Near the limits of the hash, the others give out first.
+                // Some variants do not reach every rate.
                 Err(_) => {}
             }
         }
         let path = "../maybeset/crates/maybeset";
-        let cargo = format!(r#"maybeset = {{ path = "{path}", features = ["{pick}"] }}"#);
+        let cargo = format!(
+            r#"maybeset = {{ path = "{path}", features = ["{}"] }}"#,
+            pick.feature
+        );
         let comparison = Comparison {
             capacity: self.capacity,
             fpr: self.fpr,
             variants,
-            pick,
+            pick: pick.name(),
             cargo,
         };
         if self.json {
@@ -82,41 +85,15 @@ impl Plan {
 
     /// The filter that `build` would make, without allocating it.
     fn size(&self, kind: Kind) -> Result<Variant, Error> {
-        macro_rules! builder {
-            ($filter:ty) => {
-                <$filter>::builder().capacity(self.capacity).fpr(self.fpr)
-            };
-        }
-        fn bits(geometry: &impl BitGeometry) -> (u64, u32, u32) {
-            (
-                geometry.size_in_bytes(),
-                geometry.hashes(),
-                geometry.lines_per_key(),
-            )
-        }
-        let (bytes, hashes, cache_lines) = match kind {
-            Kind::Classic => bits(builder!(ClassicFilter).shape()?.geometry()),
-            Kind::Blocked => bits(builder!(BlockedFilter).shape()?.geometry()),
-            Kind::Scalable => bits(
-                &builder!(ScalableFilter)
-                    .plan()?
-                    .stage(0)
-                    .geometry::<Classic>()?,
-            ),
-            Kind::Counting => {
-                let shape = builder!(CountingFilter).shape()?;
-                (shape.size_in_bytes(), shape.hashes(), shape.hashes())
-            }
-        };
-        let bits_per_key = 8.0 * bytes as f64 / self.capacity.max(1) as f64;
-        let cache_lines =
-            u64::from(cache_lines).min(bytes / maybeset_core::variant::LINE_BYTES as u64) as u32;
+        let builder = kind.builder().capacity(self.capacity).fpr(self.fpr);
+        let summary = builder.summary()?;
         Ok(Variant {
-            kind,
-            bytes,
-            bits_per_key,
-            hashes,
-            cache_lines,
+            kind: kind.name(),
+            purpose: kind.profile.purpose,
+            bytes: summary.bytes,
+            bits_per_key: 8.0 * summary.bytes as f64 / self.capacity.max(1) as f64,
+            hashes: summary.hashes,
+            cache_lines: summary.cache_lines,
         })
     }
 }
@@ -135,12 +112,6 @@ impl Comparison {
             .map(String::from),
         ];
         rows.extend(self.variants.iter().map(|variant| {
-            let purpose = match variant.kind {
-                Kind::Classic => "the least space",
-                Kind::Counting => "removing keys",
-                Kind::Scalable => "growing past the capacity",
-                Kind::Blocked => "speed",
-            };
             [
                 variant.kind.to_string(),
                 text::bytes(variant.bytes),
@@ -155,7 +126,7 @@ impl Comparison {
                     },
                     variant.cache_lines
                 ),
-                purpose.to_owned(),
+                variant.purpose.to_owned(),
             ]
         }));
         format!(

@@ -7,7 +7,6 @@ use clap::{Args, ValueHint};
 use maybeset::prelude::*;
 use maybeset_valkey::{Error, IfExists};
 
-use crate::recipe::Kind;
 use crate::server::{RiskArgs, ServerArgs};
 use crate::{progress, store};
 
@@ -50,7 +49,7 @@ impl Push {
                 "{}: a server holds only blocked filters, and this one is {}; \
                  build it with --kind blocked",
                 store::name(&self.filter),
-                Kind::of(&other)
+                other.kind()
             ),
         };
         let if_exists = if self.force {

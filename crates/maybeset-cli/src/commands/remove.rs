@@ -4,19 +4,17 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueHint};
-use maybeset::{AnyFilter, Lookup, Remove as _};
 
 use crate::input::{Chunks, KeyArgs};
-use crate::recipe::Kind;
 use crate::store::{self, Lock};
-use crate::text;
+use crate::{kinds, text};
 
 const EXAMPLES: &str = "\
 Examples:
   maybeset build names.txt -o names.mset --kind counting
   maybeset remove names.mset closed-accounts.txt";
 
-/// Remove keys from a counting filter
+/// Remove keys from a filter that can, such as a counting one
 ///
 /// Remove only keys that were added: removing any other can erase keys that should stay. Each key is
 /// checked after the removals before it, and if one is certainly absent nothing is changed.
@@ -37,19 +35,18 @@ impl Remove {
         let inputs = self.keys.input.open()?;
         let lock = Lock::acquire(&self.filter)?;
         let mut filter = lock.load()?;
-        let AnyFilter::Counting(counting) = &mut filter else {
-            bail!(
-                "{name}: a {} filter cannot remove keys; build one with --kind counting",
-                Kind::of(&filter)
-            );
+        let kind = kinds::of(&filter);
+        let Some(removing) = filter.as_remove() else {
+            let able = kinds::options_for(|kind| kind.removes);
+            bail!("{name}: a {kind} filter cannot remove keys; build one with {able}");
         };
 
         let bar = inputs.progress("removing");
-        let mut chunks = Chunks::start(inputs, self.keys.rule(), *counting.hasher(), bar)?;
+        let mut chunks = Chunks::start(inputs, self.keys.rule(), *removing.hasher(), bar)?;
         let mut removed = Vec::new();
         while let Some(chunk) = chunks.next()? {
             removed.resize(chunk.keys.hashes.len(), false);
-            counting.remove_many_unchecked(&chunk.keys.hashes, Some(&mut removed));
+            removing.remove_many_unchecked(&chunk.keys.hashes, Some(&mut removed));
             if let Some(absent) = removed.iter().position(|&removed| !removed) {
                 let index = chunk.keys.records[absent] as usize;
                 bail!(

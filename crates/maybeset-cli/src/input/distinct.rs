@@ -3,6 +3,8 @@
 
 use std::collections::BTreeSet;
 
+use maybeset::key::KeyHash;
+
 /// The estimate's standard error is one over the square root of this.
 const KEPT: usize = 16_384;
 
@@ -17,13 +19,10 @@ pub struct DistinctCounter {
 }
 
 impl DistinctCounter {
-    pub fn add(&mut self, hashes: &[maybeset::KeyHash]) {
+    pub fn add(&mut self, hashes: &[KeyHash]) {
         self.total += hashes.len() as u64;
         let bar = self.largest_kept().unwrap_or(u64::MAX);
-        for &hash in maybeset::KeyHash::bits_of(hashes)
-            .iter()
-            .filter(|&&hash| hash < bar)
-        {
+        for &hash in KeyHash::bits_of(hashes).iter().filter(|&&hash| hash < bar) {
             if self.smallest.insert(hash) && self.smallest.len() > KEPT {
                 self.smallest.pop_last();
             }
@@ -78,7 +77,7 @@ mod tests {
     fn the_estimate_is_at_most_the_number_of_keys() {
         let mut counter = DistinctCounter::default();
         counter.add(&Vec::from_iter(
-            (1..=20_000).map(maybeset::KeyHash::from_bits_unchecked),
+            (1..=20_000).map(KeyHash::from_bits_unchecked),
         ));
         assert_eq!(counter.upper_estimate(), 20_000);
     }

@@ -2,7 +2,9 @@
 
 use std::hash::{BuildHasherDefault, Hasher};
 
-pub type HashSet = std::collections::HashSet<maybeset::KeyHash, BuildHasherDefault<AlreadyHashed>>;
+use maybeset::key::KeyHash;
+
+pub type HashSet = std::collections::HashSet<KeyHash, BuildHasherDefault<AlreadyHashed>>;
 
 #[derive(Default)]
 pub struct AlreadyHashed(u64);

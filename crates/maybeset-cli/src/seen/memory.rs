@@ -3,8 +3,11 @@
 use std::hash::{BuildHasher, RandomState};
 
 use anyhow::{Context, Result, ensure};
+use maybeset::Error;
+use maybeset::build::{Blocked, Classic, ScalableBuilder};
+use maybeset::key::{HashKind, KeyHash, KeyHasher};
 use maybeset::prelude::*;
-use maybeset::{Error, HashKind, KeyHasher};
+use maybeset::variant::{Fixed, StageGeometry};
 
 use super::hash_set::HashSet;
 use crate::recipe::first_capacity;
@@ -28,25 +31,12 @@ pub enum Memory {
 }
 
 impl Memory {
-    /// If the distinct `lines` are known, the first stage holds them all, so that each costs one
-    /// stage's probes however many there are. It still grows if a file has.
+    /// `lines` is the number of distinct lines, if it is known.
     pub fn new(fpr: f64, lines: Option<u64>, ignores_case: bool) -> Result<Self> {
-        macro_rules! build {
-            ($stage:ty) => {{
-                let builder = Scalable::<$stage>::builder().fpr(fpr);
-                let builder = match lines {
-                    // Later stages are unlikely, so the first gets half of the rate.
-                    Some(lines) => builder.capacity(lines).tightening(0.5),
-                    None => builder.capacity(first_capacity(fpr)),
-                };
-                let builder = builder.ignore_ascii_case(ignores_case);
-                builder.build().map(AnyFilter::from)
-            }};
-        }
         let filter = match fpr {
             ..LOWEST_FILTER_FPR => None,
-            ..LOWEST_BLOCKED_FPR => Some(build!(ClassicFilter)),
-            _ => Some(build!(BlockedFilter)),
+            ..LOWEST_BLOCKED_FPR => Some(scalable::<Classic>(fpr, lines, ignores_case)),
+            _ => Some(scalable::<Blocked>(fpr, lines, ignores_case)),
         };
         match filter {
             None | Some(Err(Error::BeyondHash { .. })) => {
@@ -71,7 +61,7 @@ impl Memory {
     }
 
     /// Inserts in order, and tells which were new.
-    pub fn insert(&mut self, batch: &[maybeset::KeyHash], was_new: &mut Vec<bool>) -> Result<()> {
+    pub fn insert(&mut self, batch: &[KeyHash], was_new: &mut Vec<bool>) -> Result<()> {
         match self {
             Self::Filter(filter) => filling::insert(filter, batch, was_new),
             Self::Hashes { hashes, fpr, .. } => {
@@ -82,6 +72,25 @@ impl Memory {
             }
         }
     }
+}
+
+/// If the distinct `lines` are known, the first stage holds them all, so that each costs one stage's
+/// probes however many there are. It still grows if a file has.
+fn scalable<G: StageGeometry>(
+    fpr: f64,
+    lines: Option<u64>,
+    ignores_case: bool,
+) -> Result<AnyFilter, Error>
+where
+    AnyFilter: From<Scalable<Fixed<G>>>,
+{
+    let builder = ScalableBuilder::<G>::default().fpr(fpr);
+    let builder = match lines {
+        // Later stages are unlikely, so the first gets half of the rate.
+        Some(lines) => builder.capacity(lines).tightening(0.5),
+        None => builder.capacity(first_capacity(fpr)),
+    };
+    Ok(builder.ignore_ascii_case(ignores_case).build()?.into())
 }
 
 fn check_hash_keeps(fpr: f64, lines: u64) -> Result<()> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use std::{mem, process, thread};
 
 use anyhow::{Context, Result};
+use maybeset::key::KeyHash;
 use maybeset::prelude::*;
 
 use super::delivery::Delivery;
@@ -33,7 +34,7 @@ struct Ledger {
     changed: bool,
     delivery: Delivery,
     /// The lines on their way out: each hash, and where its line ends in the output.
-    underway: VecDeque<(maybeset::KeyHash, u64)>,
+    underway: VecDeque<(KeyHash, u64)>,
     underway_hashes: HashSet,
 }
 

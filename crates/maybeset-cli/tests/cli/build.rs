@@ -37,7 +37,7 @@ fn the_kind_and_capacity_follow_from_the_input() {
     let cases = [
         ("keys.txt", "blocked", Some(500)),
         ("keys.txt keys.txt --fpr 1e-4", "blocked", Some(1000)),
-        ("keys.txt --fpr 9e-5", "classic", Some(500)),
+        ("keys.txt --fpr 9e-5", "blocked", Some(500)),
         ("", "scalable", None),
         ("keys.txt -", "scalable", None),
         ("--capacity 2k", "blocked", Some(2000)),

@@ -42,7 +42,14 @@ fn info_reports_keys_fill_and_rate() {
 fn plan_gives_the_shapes_that_build_makes() {
     let dir = Sandbox::new();
     let plan = plan(&dir, "--capacity 50k --fpr 0.1%");
-    assert_eq!(plan["variants"].as_array().unwrap().len(), KINDS.len());
+    let planned = |kind: &&str| {
+        plan["variants"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|it| it["kind"] == *kind)
+    };
+    assert!(KINDS.iter().all(planned));
     for variant in plan["variants"].as_array().unwrap() {
         let kind = variant["kind"].as_str().unwrap();
         dir.ok(
@@ -62,10 +69,10 @@ fn plan_gives_the_shapes_that_build_makes() {
 fn plan_picks_a_variant_without_allocating_it() {
     let dir = Sandbox::new();
     assert_eq!(plan(&dir, "--capacity 1T --fpr 1%")["pick"], "blocked");
-    assert_eq!(plan(&dir, "--capacity 1M --fpr 1e-9")["pick"], "classic");
+    assert_eq!(plan(&dir, "--capacity 1M --fpr 1e-9")["pick"], "blocked");
     assert!(
         dir.ok("plan --capacity 1M --fpr 1e-9", "")
-            .contains(r#"features = ["classic"]"#)
+            .contains(r#"features = ["blocked"]"#)
     );
     dir.fails("plan --capacity 1T --fpr 1e-15", "", "64-bit");
 }

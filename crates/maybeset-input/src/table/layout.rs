@@ -90,7 +90,9 @@ impl Layout {
     /// call can be made again with more lines.
     #[inline]
     pub fn read<'a>(&'a mut self, lines: &'a [u8]) -> Result<Record<'a>, TableError> {
-        if let Some(hint) = self.take_delimiter_hint(lines) {
+        if self.records == 0
+            && let Some(hint) = self.take_delimiter_hint(lines)
+        {
             return Ok(Record {
                 bytes: hint,
                 line_breaks: 0,
@@ -135,7 +137,7 @@ impl Layout {
 
     /// Excel lets a file name its delimiter in a first line such as `sep=;`.
     fn take_delimiter_hint<'a>(&mut self, lines: &'a [u8]) -> Option<&'a [u8]> {
-        let hint = lines.strip_prefix(b"sep=").filter(|_| self.records == 0)?;
+        let hint = lines.strip_prefix(b"sep=")?;
         let (delimiter, length) = match *hint {
             [delimiter, b'\n', ..] => (delimiter, 6),
             [delimiter, b'\r', b'\n', ..] => (delimiter, 7),

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use maybeset::Error;
 use maybeset::build::Kind;
+use maybeset::key::HashKind;
 use maybeset::prelude::*;
 
 use crate::text;
@@ -30,6 +31,8 @@ impl Recipe {
     pub fn build(self) -> Result<AnyFilter, Error> {
         let builder = self.kind.builder().capacity(self.capacity).fpr(self.fpr);
         let builder = self.seed.map_or(builder, |seed| builder.seed(seed));
+        // Every key is text, and files of one seed must go on merging with those of earlier releases.
+        let builder = builder.hash(HashKind::Xxh3);
         builder.ignore_ascii_case(self.ignores_case).build()
     }
 

@@ -22,6 +22,7 @@ fn info_reports_keys_fill_and_rate() {
             (info["kind"].as_str(), info["seed"].as_str()),
             (Some(kind), Some("9"))
         );
+        assert_eq!(info["hash"], "xxh3");
         assert!(
             (9800.0..10_200.0).contains(&number("estimated_keys")),
             "{info}"

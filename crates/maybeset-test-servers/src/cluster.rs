@@ -3,7 +3,7 @@ use crate::{Server, wait_until};
 const SETTINGS: &str = "\
 cluster-enabled yes
 cluster-port SPARE_PORT
-cluster-node-timeout 2000
+cluster-node-timeout 3000
 cluster-allow-replica-migration no";
 
 const SLOTS: usize = 16_384;
@@ -14,14 +14,23 @@ const PRIMARIES: usize = 3;
 pub struct Cluster {
     /// The primaries, then any replicas.
     pub nodes: Vec<Server>,
+    settings: String,
 }
 
 impl Cluster {
     /// Returns once every node serves.
     pub fn start() -> Self {
-        let mut cluster = Self { nodes: Vec::new() };
+        Self::start_with("")
+    }
+
+    /// [`start`](Self::start), with further lines of each node's configuration.
+    pub fn start_with(settings: &str) -> Self {
+        let mut cluster = Self {
+            nodes: Vec::new(),
+            settings: format!("{SETTINGS}\n{settings}"),
+        };
         for index in 0..PRIMARIES {
-            let node = Server::start(SETTINGS);
+            let node = Server::start(&cluster.settings);
             let (first, end) = (index * SLOTS / PRIMARIES, (index + 1) * SLOTS / PRIMARIES);
             node.run(("CLUSTER", "SET-CONFIG-EPOCH", index + 1));
             node.run(("CLUSTER", "ADDSLOTSRANGE", first, end - 1));
@@ -31,13 +40,18 @@ impl Cluster {
         cluster
     }
 
+    /// Adds a primary with no slots, which every node knows of.
+    pub fn add_node(&mut self) {
+        self.join(Server::start(&self.settings));
+        self.wait_until_whole();
+    }
+
     /// Gives the node `primary` a replica that every node knows of.
     pub fn add_replica(&mut self, primary: usize) {
-        self.join(Server::start(SETTINGS));
-        self.wait_until_whole();
+        self.add_node();
         let replica = self.nodes.last().unwrap();
         replica.run(("CLUSTER", "REPLICATE", self.id(primary)));
-        self.nodes[primary].wait_for_replica();
+        self.nodes[primary].wait_for_replicas(1);
         self.wait_until_all_list("slave");
     }
 
@@ -95,11 +109,13 @@ impl Cluster {
         self.nodes[node].run(("CLUSTER", "SETSLOT", self.slot(key), state, self.id(other)));
     }
 
-    fn slot(&self, key: &str) -> u16 {
+    /// The slot of `key`.
+    pub fn slot(&self, key: &str) -> u16 {
         self.nodes[0].ask(("CLUSTER", "KEYSLOT", key))
     }
 
-    fn id(&self, node: usize) -> String {
+    /// The name by which the cluster knows a node.
+    pub fn id(&self, node: usize) -> String {
         self.nodes[node].ask(("CLUSTER", "MYID"))
     }
 }

@@ -4,12 +4,16 @@
 //! The program is `redis-server`, or the one that `MAYBESET_SERVER` names.
 
 mod cluster;
+#[cfg(unix)]
+mod disk;
 mod server;
 
 use std::thread;
 use std::time::{Duration, Instant};
 
 pub use cluster::Cluster;
+#[cfg(unix)]
+pub use disk::Backup;
 pub use server::Server;
 
 /// Polls until `is_done`, and panics after half a minute.

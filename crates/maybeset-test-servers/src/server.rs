@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 use std::net::TcpListener;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 use std::{env, fs};
@@ -8,6 +9,9 @@ use redis::{Connection, FromRedisValue, ToRedisArgs};
 use tempfile::TempDir;
 
 use crate::wait_until;
+
+/// A library that is loaded into the server if its directory has it.
+pub(crate) const PRELOAD: &str = "slow_disk.so";
 
 /// One server process, with a directory of its own.
 #[derive(Debug)]
@@ -23,36 +27,65 @@ pub struct Server {
 impl Server {
     /// Starts one with its append-only file on. `settings` are further lines of its configuration.
     pub fn start(settings: &str) -> Self {
+        Self::start_after(settings, |_| {})
+    }
+
+    /// Starts a Sentinel that watches this server as `service`, and decides alone.
+    pub fn start_sentinel(&self, service: &str, settings: &str) -> Self {
+        let port = self.port;
+        let settings = format!("sentinel monitor {service} 127.0.0.1 {port} 1\n{settings}");
+        Self::start_with(&settings, |_| {})
+    }
+
+    pub(crate) fn start_after(settings: &str, prepare: impl FnOnce(&Path)) -> Self {
+        let usual = "save \"\"\nappendonly yes\nrepl-diskless-sync-delay 0";
+        Self::start_with(&format!("{usual}\n{settings}"), prepare)
+    }
+
+    fn start_with(settings: &str, prepare: impl FnOnce(&Path)) -> Self {
         let directory = TempDir::new().unwrap();
         let (port, spare_port) = (unused_port(), unused_port());
         let settings = settings.replace("SPARE_PORT", &spare_port.to_string());
-        let configuration = format!(
-            "bind 127.0.0.1\nport {port}\nlogfile log\nsave \"\"\nappendonly yes\n\
-             repl-diskless-sync-delay 0\n{settings}\n"
-        );
+        let configuration = format!("bind 127.0.0.1\nport {port}\nlogfile log\n{settings}\n");
         fs::write(directory.path().join("server.conf"), configuration).unwrap();
+        prepare(directory.path());
         Self {
             port,
             spare_port,
-            process: launch(&directory),
+            process: launch(&directory, READY),
             directory,
         }
     }
 
     /// Starts a replica of this server, and waits until it confirms writes.
     pub fn start_replica(&self, settings: &str) -> Self {
+        let replicas = self.info::<u64>("connected_slaves") + 1;
         let replica = Self::start(&format!("replicaof 127.0.0.1 {}\n{settings}", self.port));
-        self.wait_for_replica();
+        self.wait_for_replicas(replicas);
         replica
     }
 
-    pub(crate) fn wait_for_replica(&self) {
+    /// Waits until exactly this many replicas are connected, and all confirm writes.
+    pub fn wait_for_replicas(&self, count: u64) {
         let mut write = redis::pipe();
         write.cmd("PUBLISH").arg(("probe", "")).ignore();
-        write.cmd("WAIT").arg((1, 100));
-        wait_until("a replica confirms a write", || {
-            write.query::<(u64,)>(&mut self.connect()).unwrap() == (1,)
+        write.cmd("WAIT").arg((count, 100));
+        wait_until("the replicas confirm a write", || {
+            write.query::<(u64,)>(&mut self.connect()).unwrap() == (count,)
+                && self.info::<u64>("connected_slaves") == count
         });
+    }
+
+    /// Adds lines to its configuration, which count from its next start.
+    pub fn reconfigure(&self, settings: &str) {
+        let path = self.path("server.conf");
+        let configuration = fs::read_to_string(&path).unwrap();
+        fs::write(path, format!("{configuration}{settings}\n")).unwrap();
+    }
+
+    /// A file in its directory.
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.directory.path().join(file)
     }
 
     /// Its `redis://` URL.
@@ -100,7 +133,25 @@ impl Server {
     /// Kills it, and starts it again from what is on its disk.
     pub fn restart(&mut self) {
         self.kill();
-        self.process = launch(&self.directory);
+        self.process = launch(&self.directory, READY);
+    }
+
+    /// [`restart`](Self::restart), but it returns while the server is loading its data.
+    pub fn begin_restart(&mut self) {
+        self.kill();
+        self.process = launch(&self.directory, &["Server initialized"]);
+    }
+
+    /// Sends the process a signal, such as `STOP` or `CONT`.
+    pub fn signal(&self, name: &str) {
+        let command = format!("kill -{name} {}", self.process.id());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &command])
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 }
 
@@ -110,12 +161,24 @@ impl Drop for Server {
     }
 }
 
-fn launch(directory: &TempDir) -> Child {
+/// What a server and a Sentinel log once they answer.
+const READY: &[&str] = &["Ready to accept connections", "+monitor"];
+
+/// Returns once the log has one of the `signs`.
+fn launch(directory: &TempDir, signs: &[&str]) -> Child {
     let program = env::var("MAYBESET_SERVER").unwrap_or_else(|_| "redis-server".to_owned());
     let log = directory.path().join("log");
     fs::write(&log, "").unwrap();
+    let configuration = fs::read_to_string(directory.path().join("server.conf")).unwrap();
+    let preload = Some(directory.path().join(PRELOAD)).filter(|path| path.exists());
     let mut process = Command::new(&program)
         .arg("./server.conf")
+        .args(
+            configuration
+                .contains("sentinel monitor")
+                .then_some("--sentinel"),
+        )
+        .envs(preload.map(|path| ("LD_PRELOAD", path)))
         .current_dir(directory)
         .stdin(Stdio::null())
         .spawn()
@@ -124,7 +187,7 @@ fn launch(directory: &TempDir) -> Child {
     wait_until("the server is ready", || {
         let log = fs::read_to_string(&log).unwrap();
         assert!(process.try_wait().unwrap().is_none(), "it stopped:\n{log}");
-        log.contains("Ready to accept connections")
+        signs.iter().any(|sign| log.contains(sign))
     });
     process
 }

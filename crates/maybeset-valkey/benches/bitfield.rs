@@ -2,7 +2,7 @@
 //! `BITFIELD_RO` or `BITFIELD` a key. Both hold the same bits on the same server, with its
 //! append-only file on, and every answer is checked against a local filter.
 //!
-//! `cargo bench -p maybeset-valkey`. It fails if a target is missed.
+//! `cargo bench -p maybeset-valkey --bench bitfield`. It fails if a target is missed.
 
 use std::process::ExitCode;
 use std::time::Instant;
@@ -195,7 +195,7 @@ fn compare(megabytes: u64) -> bool {
 /// Takes a filter of 1 GiB through every call, and reads the server's log of slow commands.
 fn longest_command() -> bool {
     let server = Server::start("appendonly no\nslowlog-log-slower-than 100\nslowlog-max-len 99999");
-    let client = Client::new(&server.url()).unwrap().accept_data_loss(true);
+    let client = Client::new(&server.url()).unwrap();
     let builder = BlockedFilter::builder().bits(8 << 30).hashes(HASHES);
     let shape = builder.shape().unwrap();
     let mut shared = client.create_with_shape("large", shape).unwrap();

@@ -3,90 +3,43 @@
 //! | Field | Holds |
 //! |---|---|
 //! | `format`, `generation`, `shard_lines`, `shape` | the published filter |
+//! | `ledger` | its [`Ledger`], as JSON |
+//! | `revision` | a random number that is replaced whenever clients must read the hash again |
 //! | `claim`, `until` | the generation being uploaded, and when its lease ends by the server's clock |
+//! | `rebuild` | set if that generation is a rebuild, during which inserts go on |
+//! | `next_generation`, `next_shard_lines`, `next_shape` | the rebuild, once it takes inserts |
 //! | `shards:ID` | the number of shards of each generation that may have some |
 
 use std::collections::HashMap;
-use std::fmt;
-use std::time::Duration;
 
 use maybeset::Shape;
-use redis::{Cmd, Value};
+use redis::Value;
 
-use crate::generation::{Generation, MOST_SHARD_LINES, MOST_SHARDS};
+use crate::generation::{Generation, MOST_SHARD_LINES, MOST_SHARDS, random_id};
+use crate::ledger::Ledger;
+use crate::name::Name;
 use crate::net::{Access, Job, Router, Wire, parse};
 use crate::{Error, Result};
 
-const FORMAT: u64 = 1;
+/// Format 1 has the same shards, but its writers keep no ledger and know of no rebuilds.
+pub const FORMAT: u64 = 2;
 
-/// How long a claim outlives the timeout of the call that should have renewed it.
-const LEASE: Duration = Duration::from_secs(10);
+/// The fields that end with a claim.
+pub const CLAIM_FIELDS: [&str; 6] = [
+    "claim",
+    "until",
+    "rebuild",
+    "next_generation",
+    "next_shard_lines",
+    "next_shape",
+];
 
-/// Every change that depends on who holds the claim. The arguments are the step, the generation,
-/// the lease in milliseconds, and fields to set.
-const CLAIM_SCRIPT: &str = "
-local key, step, id = KEYS[1], ARGV[1], ARGV[2]
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
-local published, holder, ends = unpack(redis.call('HMGET', key, 'generation', 'claim', 'until'))
-local held = holder and tonumber(ends) > now
-if step == 'release' then
-  if holder == id then redis.call('HDEL', key, 'claim', 'until') end
-  return 'done'
-end
-if step == 'create' and published then return 'exists' end
-if step == 'create' or step == 'replace' then
-  if held then return 'busy' end
-elseif not held or holder ~= id then
-  return 'lost'
-end
-redis.call('HSET', key, 'claim', id, 'until', string.format('%.0f', now + ARGV[3]), unpack(ARGV, 4))
-if step == 'publish' then redis.call('HDEL', key, 'claim', 'until') end
-return 'done'";
-
-/// A filter's name. It has no braces, which would put all its shards in one slot, and nothing that
-/// a pattern or another filter's keys give a meaning to.
-#[derive(Clone)]
-pub struct Name(String);
-
-impl Name {
-    pub fn new(name: &str) -> Result<Self> {
-        let allowed = |c: char| c.is_alphanumeric() || "_-.:/".contains(c);
-        let is_valid = (1..=200).contains(&name.len()) && name.chars().all(allowed);
-        // A URL given here by mistake would be repeated in messages.
-        if !is_valid || name.contains("://") {
-            return Err(Error::Name);
-        }
-        Ok(Self(name.to_owned()))
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    pub fn key(&self) -> String {
-        format!("maybeset:{self}")
-    }
-
-    pub fn shard_key(&self, generation: u64, shard: u64) -> String {
-        format!("maybeset:{self}#{generation:x}.{shard}")
-    }
-
-    pub fn shard_pattern(&self) -> String {
-        format!("maybeset:{self}#*")
-    }
-
-    pub fn generation_of(shard_key: &str) -> Option<u64> {
-        let (generation, _shard) = shard_key.split_once('#')?.1.split_once('.')?;
-        u64::from_str_radix(generation, 16).ok()
-    }
-}
-
-impl fmt::Display for Name {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
+/// Replaces the ledger, unless the hash has changed since it was read.
+const AMEND_SCRIPT: &str = "
+local generation, revision = unpack(redis.call('HMGET', KEYS[1], 'generation', 'revision'))
+if generation ~= ARGV[1] or (revision or '0') ~= ARGV[2] then return 0 end
+redis.call('HSET', KEYS[1], 'revision', ARGV[3], 'ledger', ARGV[4])
+return 1";
 
 /// The whole hash at one moment.
 pub struct Entry {
@@ -101,34 +54,50 @@ impl Entry {
         Ok(Self { key, fields })
     }
 
-    pub fn is_published(&self) -> bool {
-        self.fields.contains_key("generation")
+    pub fn published(&self) -> Result<Option<Generation>> {
+        if self.fields.contains_key("generation") {
+            self.number_up_to("format", FORMAT)?;
+        }
+        self.generation("")
     }
 
-    pub fn published(&self) -> Result<Option<Generation>> {
-        if !self.is_published() {
-            return Ok(None);
+    /// The generation that a rebuild is filling, which must get every insert too.
+    pub fn next(&self) -> Result<Option<Generation>> {
+        let next = self.generation("next_")?;
+        Ok(next.filter(|next| self.number("claim") == Some(next.id)))
+    }
+
+    pub fn is_rebuilding(&self) -> bool {
+        self.number("rebuild").is_some() && self.number("rebuild") == self.number("claim")
+    }
+
+    /// `None` for a filter of format 1 that only its own release has written to.
+    pub fn ledger(&self) -> Result<Option<Ledger>> {
+        let json = self.fields.get("ledger").map_or(&[][..], Vec::as_slice);
+        let ledger = serde_json::from_slice::<Ledger>(json);
+        if self.number("format") == Some(1) {
+            // A push by that release leaves the fields that it does not know.
+            return Ok(ledger
+                .ok()
+                .filter(|it| Some(it.lineage) == self.number("generation")));
         }
-        let damaged = |reason: String| Error::Damaged {
-            key: self.key.clone(),
-            reason,
-        };
-        let number = |field: &str, most: u64| {
-            self.number(field)
-                .filter(|number| (1..=most).contains(number))
-                .ok_or_else(|| damaged(format!("its {field} is not one that this version reads")))
-        };
-        number("format", FORMAT)?;
-        let shape = self.fields.get("shape").map_or(&[][..], Vec::as_slice);
-        let generation = Generation {
-            id: number("generation", u64::MAX >> 1)?,
-            shape: Shape::from_bytes(shape).map_err(|error| damaged(format!("shape: {error}")))?,
-            shard_lines: number("shard_lines", MOST_SHARD_LINES)?,
-        };
-        if generation.shards() > MOST_SHARDS {
-            return Err(damaged("it has too many shards".to_owned()));
+        ledger
+            .map(Some)
+            .map_err(|error| self.damaged(format!("ledger: {error}")))
+    }
+
+    /// What the published generation has in common with its rebuilds, and with no other filter.
+    pub fn lineage(&self) -> Result<u64> {
+        Ok(self
+            .ledger()?
+            .map_or(self.version().generation, |ledger| ledger.lineage))
+    }
+
+    pub fn version(&self) -> Version {
+        Version {
+            generation: self.number("generation").unwrap_or(0),
+            revision: self.number("revision").unwrap_or(0),
         }
-        Ok(Some(generation))
     }
 
     /// Whether a generation is published or may yet be. Once false, it stays so.
@@ -144,117 +113,109 @@ impl Entry {
         })
     }
 
+    fn generation(&self, prefix: &str) -> Result<Option<Generation>> {
+        let [id, shape, shard_lines] =
+            ["generation", "shape", "shard_lines"].map(|field| format!("{prefix}{field}"));
+        if !self.fields.contains_key(&id) {
+            return Ok(None);
+        }
+        let shape = Shape::from_bytes(self.fields.get(&shape).map_or(&[][..], Vec::as_slice));
+        let generation = Generation {
+            id: self.number_up_to(&id, u64::MAX >> 1)?,
+            shape: shape.map_err(|error| self.damaged(format!("shape: {error}")))?,
+            shard_lines: self.number_up_to(&shard_lines, MOST_SHARD_LINES)?,
+        };
+        if generation.shards() > MOST_SHARDS {
+            return Err(self.damaged("it has too many shards".to_owned()));
+        }
+        Ok(Some(generation))
+    }
+
     fn number(&self, field: &str) -> Option<u64> {
         str::from_utf8(self.fields.get(field)?).ok()?.parse().ok()
     }
+
+    fn number_up_to(&self, field: &str, most: u64) -> Result<u64> {
+        let number = self.number(field).filter(|it| (1..=most).contains(it));
+        number
+            .ok_or_else(|| self.damaged(format!("its {field} is not one that this version reads")))
+    }
+
+    fn damaged(&self, reason: String) -> Error {
+        let key = self.key.clone();
+        Error::Damaged { key, reason }
+    }
 }
 
-/// The question whether a generation is still the one that its name stands for.
-pub struct Currency<'a> {
-    pub name: &'a Name,
+/// Tells one state of the hash from another. A missing field reads as zero.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Version {
     pub generation: u64,
-    /// An insert also fails while a push is under way, which would discard it.
-    pub for_insert: bool,
+    pub revision: u64,
 }
 
-impl Currency<'_> {
-    pub fn encode(&self, key: &str, wire: &mut Wire) {
-        wire.push(("HMGET", key, "generation", "until"));
-        if self.for_insert {
-            wire.push("TIME");
-        }
+impl Version {
+    /// Stores `ledger` and returns the new version, or `None` if this one is out of date.
+    pub fn amend(self, router: &mut Router, name: &Name, ledger: &Ledger) -> Result<Option<Self>> {
+        let (key, revision) = (name.key(), random_id());
+        let mut command = redis::cmd("EVAL");
+        command.arg((AMEND_SCRIPT, 1, &key, self.generation, self.revision));
+        command.arg((revision, ledger.to_json()));
+        let is_stored: bool = router.call(Access::Unconfirmed, &key, &command)?;
+        Ok(is_stored.then_some(Self { revision, ..self }))
+    }
+}
+
+/// The few fields that every call reads along with its shards.
+#[derive(Clone, Copy)]
+pub struct Status {
+    pub version: Version,
+    /// The end of the lease of a claim, in milliseconds.
+    pub until: Option<u64>,
+}
+
+impl Status {
+    pub fn encode(key: &str, wire: &mut Wire) {
+        wire.push(("HMGET", key, "generation", "revision", "until"));
     }
 
-    pub fn accept(&self, replies: &[Value]) -> Result<()> {
-        let (published, until): (Option<u64>, Option<u64>) = parse(&replies[0])?;
-        let name = || self.name.to_string();
-        match (published, until) {
-            (None, _) => Err(Error::NotFound(name())),
-            (Some(id), _) if id != self.generation => Err(Error::Replaced(name())),
-            (_, Some(until)) if self.for_insert => {
-                let (seconds, micros): (u64, u64) = parse(&replies[1])?;
-                let now = seconds.saturating_mul(1000).saturating_add(micros / 1000);
-                (until <= now)
-                    .then_some(())
-                    .ok_or_else(|| Error::Busy(name()))
-            }
-            _ => Ok(()),
-        }
+    pub fn parse(reply: &Value) -> Result<Self> {
+        let (generation, revision, until): (Option<u64>, Option<u64>, _) = parse(reply)?;
+        let version = Version {
+            generation: generation.unwrap_or(0),
+            revision: revision.unwrap_or(0),
+        };
+        Ok(Self { version, until })
     }
 
-    pub fn check(&self, router: &mut Router) -> Result<()> {
-        let keys = [self.name.key()];
+    pub fn read(router: &mut Router, name: &Name) -> Result<Self> {
+        let key = name.key();
+        let mut command = redis::cmd("HMGET");
+        command.arg((&key, "generation", "revision", "until"));
+        Self::parse(&router.call(Access::Read, &key, &command)?)
+    }
+
+    /// The status now, with `until` left out if that time has passed.
+    pub fn read_live(router: &mut Router, name: &Name) -> Result<Self> {
+        let (keys, mut status) = ([name.key()], None);
         router.run(Job {
             access: Access::Read,
             keys: &keys,
-            encode: &|_, wire| self.encode(&keys[0], wire),
-            accept: &mut |_, replies| self.accept(replies),
-        })
-    }
-
-    /// Names the cause of a lost shard, if it is that the whole filter was replaced or dropped.
-    pub fn explain<T>(&self, router: &mut Router, result: Result<T>) -> Result<T> {
-        if let Err(Error::LostShard(_)) = result {
-            self.check(router)?;
-        }
-        result
-    }
-}
-
-/// The sole right to publish under a name, for as long as it is renewed.
-pub struct Claim<'a> {
-    pub name: &'a Name,
-    pub generation: &'a Generation,
-}
-
-impl Claim<'_> {
-    /// Also lists the generation, so that its shards can be found if this process dies.
-    pub fn acquire(&self, router: &mut Router, may_replace: bool) -> Result<()> {
-        let mut command = self.step(router, if may_replace { "replace" } else { "create" });
-        command
-            .arg(format!("shards:{}", self.generation.id))
-            .arg(self.generation.shards());
-        self.run(router, Access::WriteOnce, &command)
-    }
-
-    pub fn renew(&self, router: &mut Router) -> Result<()> {
-        let command = self.step(router, "renew");
-        self.run(router, Access::Tidy, &command)
-    }
-
-    /// Makes the name stand for the generation, and ends the claim.
-    pub fn publish(&self, router: &mut Router) -> Result<()> {
-        let mut command = self.step(router, "publish");
-        command
-            .arg(("format", FORMAT))
-            .arg(("generation", self.generation.id))
-            .arg(("shard_lines", self.generation.shard_lines))
-            .arg(("shape", self.generation.shape.to_bytes()));
-        self.run(router, Access::WriteOnce, &command)
-    }
-
-    pub fn release(&self, router: &mut Router) -> Result<()> {
-        let command = self.step(router, "release");
-        self.run(router, Access::Tidy, &command)
-    }
-
-    fn step(&self, router: &Router, step: &str) -> Cmd {
-        let lease = (LEASE + router.settings.timeout).as_millis() as u64;
-        redis::cmd("EVAL")
-            .arg((CLAIM_SCRIPT, 1, self.name.key()))
-            .arg((step, self.generation.id, lease))
-            .take()
-    }
-
-    fn run(&self, router: &mut Router, access: Access, command: &Cmd) -> Result<()> {
-        let name = self.name.to_string();
-        match &*router.call::<String>(access, &self.name.key(), command)? {
-            "done" => Ok(()),
-            "exists" => Err(Error::Exists(name)),
-            "busy" => Err(Error::Busy(name)),
-            "lost" => Err(Error::Interrupted(name)),
-            _ => Err(Error::Protocol),
-        }
+            // In this order, a lease that had ended by the time cannot have been renewed after it.
+            encode: &|_, wire| {
+                wire.push("TIME");
+                Self::encode(&keys[0], wire);
+            },
+            accept: &mut |_, replies| {
+                let (seconds, micros): (u64, u64) = parse(&replies[0])?;
+                let now = seconds.saturating_mul(1000).saturating_add(micros / 1000);
+                let Self { version, until } = Self::parse(&replies[1])?;
+                let until = until.filter(|&until| until > now);
+                status = Some(Self { version, until });
+                Ok(())
+            },
+        })?;
+        status.ok_or(Error::Protocol)
     }
 }
 
@@ -265,10 +226,10 @@ pub fn unpublish(router: &mut Router, name: &Name) -> Result<bool> {
         "generation",
         "shard_lines",
         "shape",
-        "claim",
-        "until",
+        "ledger",
+        "revision",
     ];
-    delete_fields(router, name, &fields)
+    delete_fields(router, name, &[fields, CLAIM_FIELDS].concat())
 }
 
 /// Forgets a generation whose shards are gone. The server deletes the hash with its last field.
@@ -278,6 +239,7 @@ pub fn unlist(router: &mut Router, name: &Name, id: u64) -> Result<()> {
 
 fn delete_fields(router: &mut Router, name: &Name, fields: &[&str]) -> Result<bool> {
     let key = name.key();
-    let deleted: u64 = router.call(Access::Tidy, &key, redis::cmd("HDEL").arg(&key).arg(fields))?;
-    Ok(deleted > 0)
+    let mut command = redis::cmd("HDEL");
+    command.arg(&key).arg(fields);
+    Ok(router.call::<u64>(Access::Unconfirmed, &key, &command)? > 0)
 }

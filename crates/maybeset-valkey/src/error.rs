@@ -1,7 +1,7 @@
 //! What can go wrong. No message holds a URL, so none holds a password.
 
 /// Why a call failed. A failed lookup has no answer, and a failed insert can safely be repeated.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The URL cannot be used.
@@ -32,13 +32,34 @@ pub enum Error {
     #[error("the filter {0} was replaced after it was opened; open it again")]
     Replaced(String),
 
-    /// A push of this name is under way.
-    #[error("the filter {0} is being replaced by a push; try again when that ends")]
+    /// A push of this name is under way, or a rebuild where the call cannot run beside one.
+    #[error("the filter {0} is being replaced by a push or a rebuild; try again when that ends")]
     Busy(String),
 
-    /// A push or a create stalled for too long, or its name was dropped meanwhile.
-    #[error("the filter {0} was not published: the upload stalled, or the name was dropped")]
+    /// A push, create or rebuild lost its claim on the name, or a rebuild may have lost keys.
+    #[error(
+        "the filter {0} was not published: the upload stalled, the name was dropped or taken, \
+         or a server may have lost writes meanwhile; start again"
+    )]
     Interrupted(String),
+
+    /// A server may have lost keys of the filter, so it gives no answers. It still takes keys
+    /// through [`insert_many`](crate::SharedFilter::insert_many). A push, a
+    /// [`rebuild`](crate::Client::rebuild) or [`trust`](crate::Client::trust) ends this.
+    #[error(
+        "the filter {name} has stopped, because it may have lost keys: {reason}; \
+         push or rebuild it, or add the recent keys again and run `maybeset trust`"
+    )]
+    Stopped {
+        /// The filter's name.
+        name: String,
+        /// What happened.
+        reason: String,
+    },
+
+    /// The filter or its servers changed during each of many attempts at a call.
+    #[error("the filter {0} or its servers keep changing; try again")]
+    Unsteady(String),
 
     /// The shard with this key was evicted, expired or deleted, and its bits with it.
     #[error(
@@ -62,18 +83,61 @@ pub enum Error {
         reason: String,
     },
 
-    /// The server at this address keeps no append-only file, or does not say that it does. See
-    /// [`Client::accept_data_loss`](crate::Client::accept_data_loss).
+    /// The server at this address has stopped syncing its append-only file. The file still says
+    /// that it has every key, so a restart from it would lose new ones in silence.
     #[error(
-        "{0} has its append-only file off, so a restart would silently forget keys; \
-         turn it on with `appendonly yes`, or accept the risk with `accept_data_loss` \
-         (--accept-data-loss on the command line)"
+        "{0} no longer syncs the append-only file that this filter relies on; \
+         set `appendonly yes` and `appendfsync everysec` or `always` again, \
+         or delete that file and run `maybeset trust`"
     )]
     AppendOnlyOff(String),
 
-    /// The server at this address took a write, but no replica of it confirmed that in time.
-    #[error("no replica of {0} confirmed the write in time, so a failover could lose it")]
+    /// The server at this address did not put the filter's ledger, or a push, on disk in time.
+    #[error("{0} did not sync its append-only file in time; try again")]
+    NotSynced(String),
+
+    /// The server at this address has no `run_id`. See
+    /// [`Client::accept_data_loss`](crate::Client::accept_data_loss).
+    #[error(
+        "{0} reports no run_id, so a restart that loses keys would go unnoticed; \
+         to write anyway, use `accept_data_loss` (--accept-data-loss on the command line)"
+    )]
+    Unidentified(String),
+
+    /// The server at this address took a write, but a replica did not confirm that in time.
+    #[error("a replica of {0} did not confirm the write in time, so a failover could lose it")]
     NotReplicated(String),
+
+    /// A replica that could be promoted is not connected. Writes fail, and so do lookups if the
+    /// primary has restarted, since the replica may have replaced it.
+    #[error(
+        "the replica {replica} is not connected to {server}, and could take its place; \
+         wait for it or, if it has gone for good, run `maybeset trust`"
+    )]
+    ReplicaMissing {
+        /// The primary's address.
+        server: String,
+        /// The replica's address.
+        replica: String,
+    },
+
+    /// The node at this address is moving slots by `CLUSTER MIGRATESLOTS`, in a cluster of several
+    /// databases.
+    #[error("{0} is migrating slots, which can put writes in the wrong database; try again later")]
+    Migrating(String),
+
+    /// The server at this address is still reading its data from disk.
+    #[error("{0} is loading its data; try again when that ends")]
+    Loading(String),
+
+    /// The URL is a Sentinel's, and does not say which of its primaries is meant.
+    #[error("{server} is a Sentinel of [{services}]; end the URL with ?service=NAME to choose one")]
+    Service {
+        /// Its address.
+        server: String,
+        /// The names of the primaries that it watches.
+        services: String,
+    },
 
     /// The server at this address is a replica, whose answers can be out of date.
     #[error("{0} is a replica, which can miss recent keys; connect to its primary")]

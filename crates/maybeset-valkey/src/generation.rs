@@ -5,13 +5,14 @@
 //! by an insert has zeros there.
 
 use std::hash::{BuildHasher, RandomState};
+use std::mem;
 use std::ops::Range;
 
 use maybeset::variant::BitGeometry;
 use maybeset::{Blocked, Shape};
 use redis::Value;
 
-use crate::catalog::Name;
+use crate::name::Name;
 use crate::net::{Wire, bytes};
 use crate::{Error, Result};
 
@@ -33,7 +34,7 @@ pub const MOST_SHARDS: u64 = 1 << 22;
 /// The keys whose commands are planned together.
 pub const ROUND_KEYS: usize = 1 << 16;
 
-/// The line of one key of a batch.
+/// One of the lines of one key of a batch.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Probe {
     pub shard: u32,
@@ -58,7 +59,7 @@ impl Generation {
         maybeset::Error::check_range("the size in bytes", shape.size_in_bytes(), 1..=largest)?;
         let even_share = shape.geometry().lines().div_ceil(USUAL_SHARDS);
         Ok(Self {
-            id: RandomState::new().hash_one(()) >> 1 | 1,
+            id: random_id(),
             shape,
             shard_lines: (even_share.next_power_of_two() - 1)
                 .clamp(LEAST_SHARD_LINES, MOST_SHARD_LINES),
@@ -90,45 +91,60 @@ impl Generation {
         (u128::from(self.id) << 64).to_be_bytes()
     }
 
-    /// Asks for the marker. It vouches only for what was read before it.
-    pub fn read_marker(&self, key: &str, shard: u64, wire: &mut Wire) {
-        wire.get_range(key, self.length(shard), 8);
+    /// Asks for the marker and the count. The marker vouches only for what was read before it.
+    pub fn read_trailer(&self, key: &str, shard: u64, wire: &mut Wire) {
+        wire.get_range(key, self.length(shard), 16);
     }
 
-    /// The replies before the last one, if that is the marker.
-    pub fn vouched<'a>(&self, key: &str, replies: &'a [Value]) -> Result<&'a [Value]> {
-        match replies {
-            [before @ .., marker] if bytes(marker)? == self.id.to_be_bytes() => Ok(before),
+    /// The replies before the last one, and the count, if the last one is the trailer.
+    pub fn vouched<'a>(&self, key: &str, replies: &'a [Value]) -> Result<(&'a [Value], u64)> {
+        let (trailer, before) = replies.split_last().ok_or(Error::Protocol)?;
+        match bytes(trailer)?.try_into().map(u128::from_be_bytes) {
+            Ok(trailer) if (trailer >> 64) as u64 == self.id => Ok((before, trailer as u64)),
             _ => Err(Error::LostShard(key.to_owned())),
         }
     }
 
-    /// Calls `visit` with each of the key's bits, counted from the start of its line.
+    /// Calls `visit` with each of the key's bits in the probe's line, counted from its start.
     #[inline]
-    pub fn for_each_bit(&self, hash: u64, mut visit: impl FnMut(u64)) {
+    pub fn for_each_bit(&self, probe: &Probe, hashes: &[u64], mut visit: impl FnMut(u64)) {
+        let line = u64::from(probe.shard) * self.shard_lines + u64::from(probe.line);
         let geometry = self.shape.geometry();
-        geometry.for_each_position(hash, |position| visit(position % LINE_BITS));
+        geometry.for_each_position(hashes[probe.index as usize], |position| {
+            if position / LINE_BITS == line {
+                visit(position % LINE_BITS);
+            }
+        });
     }
 
     /// The lines of at most [`ROUND_KEYS`] keys, in order. Keys of one line keep their own order.
     pub fn probes(&self, hashes: &[u64]) -> Vec<Probe> {
-        let probe = |(index, &hash): (u32, &u64)| {
+        let mut probes = Vec::with_capacity(hashes.len());
+        for (index, &hash) in (0..).zip(hashes) {
             // `for_each_line` counts in `usize`, and a 32-bit client may use a filter beyond that.
-            let mut line = 0;
-            let geometry = self.shape.geometry();
-            geometry.for_each_position(hash, |position| line = position / LINE_BITS);
-            Probe {
-                shard: (line / self.shard_lines) as u32,
-                line: (line % self.shard_lines) as u32,
-                index,
-            }
-        };
-        let mut probes: Vec<_> = (0..).zip(hashes).map(probe).collect();
+            let mut previous = u64::MAX;
+            self.shape.geometry().for_each_position(hash, |position| {
+                let line = position / LINE_BITS;
+                if mem::replace(&mut previous, line) != line {
+                    probes.push(Probe {
+                        shard: (line / self.shard_lines) as u32,
+                        line: (line % self.shard_lines) as u32,
+                        index,
+                    });
+                }
+            });
+        }
         probes.sort_unstable_by_key(|probe| {
             u64::from(probe.shard) << 40 | u64::from(probe.line) << 20 | u64::from(probe.index)
         });
+        probes.dedup();
         probes
     }
+}
+
+/// Never zero, and below 2^63.
+pub fn random_id() -> u64 {
+    RandomState::new().hash_one(()) >> 1 | 1
 }
 
 /// Cuts sorted probes into groups of one shard and at most `most` keys.
@@ -146,12 +162,14 @@ pub fn ranges(count: u64, most: u64) -> impl Iterator<Item = Range<u64>> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use maybeset::BlockedFilter;
 
     use super::*;
 
     #[test]
-    fn shards_tile_the_filter_and_a_key_stays_in_one() {
+    fn shards_tile_the_filter_and_probes_cover_each_key() {
         for lines in [1, 255, 256, 20_000, 16_383 * 64, (1 << 33) + 5] {
             let builder = BlockedFilter::builder().bits(lines * LINE_BITS).hashes(7);
             let shape = builder.seed(lines).shape().unwrap();
@@ -168,11 +186,15 @@ mod tests {
                 .collect();
             let probes = generation.probes(&hashes);
             assert!(probes.is_sorted());
-            for Probe { shard, line, index } in probes {
+            let mut found = vec![BTreeSet::new(); hashes.len()];
+            for probe @ &Probe { shard, line, index } in &probes {
                 let start = 8 * generation.span(shard.into()).start + u64::from(line) * LINE_BITS;
-                let mut positions = Vec::new();
-                generation.for_each_bit(hashes[index as usize], |bit| positions.push(start + bit));
-                assert_eq!(positions, shape.positions(&index));
+                generation.for_each_bit(probe, &hashes, |bit| {
+                    found[index as usize].insert(start + bit);
+                });
+            }
+            for (key, found) in (0_u32..).zip(found) {
+                assert_eq!(found, shape.positions(&key).into_iter().collect());
             }
         }
     }

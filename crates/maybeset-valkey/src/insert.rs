@@ -1,114 +1,141 @@
-//! Inserts: one `BITFIELD` sets the bits of several keys of a shard, returns what they were, and
-//! reads the marker, all at once.
+//! Inserts: write to every generation that needs the keys, then check that those were the right
+//! ones, on servers that the ledger knows.
 
-use redis::{Cmd, Value};
-
-use crate::catalog::{Currency, Name};
-use crate::generation::{Generation, LINE_BITS, Probe, groups};
-use crate::net::{Access, Job, Router};
+use crate::bitfield::{self, Findings};
+use crate::catalog::{Entry, Status};
+use crate::session::{ATTEMPTS, Session, Use};
 use crate::{Error, Result, sweep};
 
-/// The most bits that one command sets.
-const BITS_A_COMMAND: usize = 128;
+/// If a call may write to more shards than this, the name is checked first as well. Each write could
+/// otherwise recreate a shard of a filter that has been replaced.
+const UNCHECKED_SHARDS: u64 = 8;
 
-/// With more commands than this, the name is checked first as well. Each could otherwise recreate a
-/// shard of a filter that has been replaced.
-const UNCHECKED_COMMANDS: usize = 8;
+#[derive(Clone, Copy, PartialEq)]
+pub enum Destination {
+    /// The published generation, and any that a rebuild is filling.
+    Filter,
+    /// Only the generation with this ID, which a rebuild is filling.
+    Rebuild(u64),
+}
+
+/// The writes of one call to one generation.
+struct Outcome {
+    id: u64,
+    /// Whether it was the published generation during the call.
+    was_published: bool,
+    findings: Findings,
+}
 
 /// Inserts at most a round of keys.
 pub fn insert(
-    router: &mut Router,
-    name: &Name,
-    generation: &Generation,
+    session: &mut Session,
+    destination: Destination,
     hashes: &[u64],
-    mut was_new: Option<&mut [bool]>,
+    was_new: Option<&mut [bool]>,
 ) -> Result<()> {
-    let k = generation.shape.hashes() as usize;
-    let probes = generation.probes(hashes);
-    let groups = groups(&probes, BITS_A_COMMAND / k);
-    let mut keys = generation.keys(name, groups.iter().map(|group| group[0].shard.into()));
-    let currency = Currency {
-        name,
-        generation: generation.id,
-        for_insert: true,
+    let mut outcomes = Vec::new();
+    let result = write_until_confirmed(
+        session,
+        destination,
+        hashes,
+        was_new.is_some(),
+        &mut outcomes,
+    );
+    if let Ok(()) | Err(Error::Replaced(_) | Error::NotFound(_) | Error::Interrupted(_)) = result
+        && outcomes
+            .iter()
+            .any(|outcome| !outcome.findings.lost.is_empty())
+    {
+        _ = delete_recreated(session, &outcomes);
+    }
+    result?;
+    let id = match destination {
+        Destination::Filter => session.generation.id,
+        Destination::Rebuild(id) => id,
     };
-    if groups.len() > UNCHECKED_COMMANDS {
-        currency.check(router)?;
+    let last = outcomes.iter_mut().find(|outcome| outcome.id == id);
+    if let Some(key) = last.and_then(|outcome| outcome.findings.lost.pop_last()) {
+        return Err(Error::LostShard(key));
     }
-    // The check that counts comes after the writes. On one connection it can travel with them.
-    let is_in_order = router.keeps_order();
-    if is_in_order {
-        keys.push(name.key());
+    // If a rebuild finished meanwhile, another client may have been told "new" by either filter.
+    for (index, was_new) in was_new.into_iter().flatten().enumerate() {
+        *was_new = outcomes
+            .iter()
+            .all(|it| !it.was_published || it.findings.was_new[index]);
     }
-    let (mut checked, mut lost) = (None, Vec::new());
-    let written = router.run(Job {
-        // Sent again, an insert would take its own bits for proof that the key was not new.
-        access: if was_new.is_some() {
-            Access::WriteOnce
-        } else {
-            Access::Write
-        },
-        keys: &keys,
-        encode: &|task, wire| match groups.get(task) {
-            Some(group) => wire.push_with(|command| {
-                // On one connection, a replica that has the last command has all before it.
-                let must_replicate = !is_in_order || task + 1 == groups.len();
-                command.arg(("BITFIELD", &keys[task]));
-                encode(generation, group, hashes, must_replicate, command);
-            }),
-            None => currency.encode(&keys[task], wire),
-        },
-        accept: &mut |task, replies| {
-            let Some(group) = groups.get(task) else {
-                checked = Some(currency.accept(replies));
-                return Ok(());
-            };
-            let old_bits = match replies[0].as_sequence() {
-                Some([bits @ .., marker]) if bits.len() >= k * group.len() => {
-                    if *marker != Value::Int(generation.id as i64) {
-                        lost.push(keys[task].clone());
-                    }
-                    bits
-                }
-                _ => return Err(Error::Protocol),
-            };
-            if let Some(was_new) = &mut was_new {
-                for (probe, bits) in group.iter().zip(old_bits.chunks(k)) {
-                    was_new[probe.index as usize] = bits.contains(&Value::Int(0));
-                }
-            }
-            Ok(())
-        },
-    });
-    let outcome = written.and_then(|()| checked.unwrap_or_else(|| currency.check(router)));
-    if let Err(Error::Replaced(_) | Error::NotFound(_)) = outcome {
-        // The writes recreated these shards, and nothing lists them any more.
-        lost.dedup();
-        _ = sweep::delete_keys(router, &lost);
-    }
-    outcome?;
-    lost.pop().map_or(Ok(()), |key| Err(Error::LostShard(key)))
+    Ok(())
 }
 
-fn encode(
-    generation: &Generation,
-    group: &[Probe],
+fn write_until_confirmed(
+    session: &mut Session,
+    destination: Destination,
     hashes: &[u64],
-    must_replicate: bool,
-    command: &mut Cmd,
-) {
-    for probe in group {
-        let line = u64::from(probe.line) * LINE_BITS;
-        generation.for_each_bit(hashes[probe.index as usize], |bit| {
-            // The server counts from a byte's high bit, and the filter from its low one.
-            command.arg(("SET", "u1", line + (bit ^ 7), "1"));
+    wants_answers: bool,
+    outcomes: &mut Vec<Outcome>,
+) -> Result<()> {
+    for _ in 0..ATTEMPTS {
+        session.prepare(Use::Write)?;
+        let generations = match (destination, session.next) {
+            (Destination::Filter, next) => [Some(session.generation), next],
+            (Destination::Rebuild(id), Some(next)) if next.id == id => [None, Some(next)],
+            _ => return Err(Error::Interrupted(session.name.to_string())),
+        };
+        // "New" would be as wrong as "absent". The filter may have been trusted since the review.
+        let is_stopped = wants_answers && session.check_running().is_err();
+        let is_large = session.generation.shards().min(hashes.len() as u64) > UNCHECKED_SHARDS;
+        if is_stopped || is_large {
+            let status = Status::read(&mut session.router, &session.name)?;
+            if !session.is_write_confirmed_by(status)? {
+                continue;
+            }
+            if is_stopped {
+                return session.check_running();
+            }
+        }
+        let mut status = None;
+        for generation in generations.iter().flatten() {
+            let outcome = outcome_of(
+                outcomes,
+                generation.id,
+                hashes.len() * usize::from(wants_answers),
+            );
+            outcome.was_published |= generation.id == session.generation.id;
+            status = bitfield::write(session, generation, hashes, &mut outcome.findings)?;
+        }
+        session.router.await_moves()?;
+        let status = match status {
+            Some(status) => status,
+            None => Status::read(&mut session.router, &session.name)?,
+        };
+        if session.is_write_confirmed_by(status)? {
+            return Ok(());
+        }
+    }
+    Err(session.unsteady())
+}
+
+fn outcome_of(outcomes: &mut Vec<Outcome>, id: u64, answers: usize) -> &mut Outcome {
+    let index = outcomes.iter().position(|outcome| outcome.id == id);
+    let index = index.unwrap_or_else(|| {
+        outcomes.push(Outcome {
+            id,
+            was_published: false,
+            findings: Findings {
+                was_new: vec![false; answers],
+                ..Findings::default()
+            },
         });
-    }
-    let marker = 8 * generation.length(group[0].shard.into());
-    // A command that changes nothing is not replicated, and `WAIT` would then pass at once, though
-    // no replica may have the earlier write that set these bits. The count always changes.
-    if must_replicate {
-        command.arg(("INCRBY", "i64", marker + 64, 1));
-    }
-    command.arg(("GET", "i64", marker));
+        outcomes.len() - 1
+    });
+    &mut outcomes[index]
+}
+
+/// A write to a generation that has been deleted brings back its shards, which nothing lists.
+fn delete_recreated(session: &mut Session, outcomes: &[Outcome]) -> Result<()> {
+    let entry = Entry::read(&mut session.router, &session.name)?;
+    let unused = outcomes.iter().filter(|outcome| !entry.needs(outcome.id));
+    let keys: Vec<_> = unused
+        .flat_map(|outcome| outcome.findings.lost.clone())
+        .collect();
+    sweep::delete_keys(&mut session.router, &keys)
 }

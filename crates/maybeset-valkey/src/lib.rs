@@ -13,26 +13,40 @@
 //! # Ok::<(), maybeset_valkey::Error>(())
 //! ```
 //!
-//! A lost shard, a replaced filter, a dead node or a timeout is an [`Error`], never "absent".
-//! `docs/valkey.md` has the protocol, and what a power cut or a failover can still lose.
+//! A key whose insert was acknowledged reads as present, or the lookup is an [`Error`]. That holds
+//! across evictions, crashes and failovers. `docs/valkey.md` has the protocol and its two exceptions.
 //!
 //! The `tls` feature adds `rediss://` URLs, through rustls and the system's root certificates.
 
+mod batching;
+mod bitfield;
 mod catalog;
+mod claim;
 mod client;
+mod describe;
 mod error;
 mod filter;
 mod generation;
 mod insert;
+mod ledger;
 mod lookup;
+mod merge;
+mod name;
 mod net;
 mod publish;
+mod rebuild;
+mod review;
+mod session;
+mod succession;
 mod sweep;
 mod transfer;
 
+pub use batching::AsyncFilter;
 pub use client::Client;
+pub use describe::Description;
 pub use error::Error;
-pub use filter::{Description, SharedFilter};
+pub use filter::SharedFilter;
 pub use publish::IfExists;
+pub use rebuild::Rebuild;
 
 type Result<T> = std::result::Result<T, Error>;

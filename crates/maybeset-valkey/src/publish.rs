@@ -5,10 +5,16 @@ use std::time::Duration;
 
 use maybeset::{Blocked, Shape};
 
-use crate::catalog::{Claim, Entry, Name};
+use crate::catalog::{self, Entry};
+use crate::claim::{Claim, Purpose};
 use crate::generation::{Generation, ranges};
-use crate::net::Router;
-use crate::{Error, Result, sweep, transfer};
+use crate::ledger::{Ledger, all_sync};
+use crate::name::Name;
+use crate::net::{Fsync, Member, Router};
+use crate::review::check_identified;
+use crate::session::Session;
+use crate::succession::Succession;
+use crate::{Error, Result, SharedFilter, sweep, transfer};
 
 /// Shards uploaded between renewals of the claim.
 const SHARDS_A_RENEWAL: u64 = 8;
@@ -22,62 +28,108 @@ pub enum IfExists {
     Fail,
 }
 
+/// What a new filter starts with.
+#[derive(Clone, Copy)]
+pub enum Contents<'a> {
+    Lines(&'a [u8]),
+    Empty,
+    /// Nothing yet, so it takes inserts but gives no answers.
+    Unfilled,
+}
+
 /// The filter of this name, made empty if there is none.
-pub fn create(router: &mut Router, name: &Name, shape: Shape<Blocked>) -> Result<Generation> {
-    let mut sought_orphans = false;
+pub fn create(mut router: Router, name: Name, shape: Shape<Blocked>) -> Result<SharedFilter> {
     loop {
-        if let Some(found) = Entry::read(router, name)?.published()? {
-            let layout = |shape: Shape<Blocked>| (*shape.geometry(), shape.hasher().kind());
-            let matches = layout(found.shape) == layout(shape);
-            return matches
-                .then_some(found)
-                .ok_or_else(|| Error::Mismatch(name.to_string()));
+        let entry = Entry::read(&mut router, &name)?;
+        if let Some(found) = entry.published()? {
+            let hash = |it: Shape<Blocked>| (it.hasher().kind(), it.hasher().ignores_ascii_case());
+            // A program that names the first size must still start after the filter has grown.
+            let is_rebuilt = entry.ledger()?.is_some_and(|ledger| ledger.is_rebuilt);
+            let has_size = is_rebuilt || found.shape.geometry() == shape.geometry();
+            if !has_size || hash(found.shape) != hash(shape) {
+                return Err(Error::Mismatch(name.to_string()));
+            }
+            return Session::at(router, name, &entry).map(SharedFilter::new);
         }
         // An empty filter in place of an evicted one would call all its keys absent.
-        if !sought_orphans && !sweep::orphans(router, name)?.is_empty() {
+        if !sweep::orphans(&mut router, &name)?.is_empty() {
             return Err(Error::LostShape(name.to_string()));
         }
-        sought_orphans = true;
-        match publish(router, name, shape, None, IfExists::Fail, &mut |_| {}) {
+        match publish(
+            &mut router,
+            &name,
+            shape,
+            Contents::Empty,
+            IfExists::Fail,
+            &mut |_| {},
+        ) {
+            Ok(generation) => {
+                return Ok(SharedFilter {
+                    session: Session::new(router, name, generation),
+                    was_created: true,
+                });
+            }
             Err(Error::Exists(_)) => {}
             // The other client publishes, gives up or lets its lease run out.
             Err(Error::Busy(_)) => thread::sleep(Duration::from_millis(20)),
-            result => return result,
+            Err(error) => return Err(error),
         }
     }
 }
 
-/// Publishes these lines, or zeros. `progress` gets the number of bytes sent so far.
+/// Publishes a filter of a new lineage. `progress` gets the number of bytes sent so far.
 pub fn publish(
     router: &mut Router,
     name: &Name,
     shape: Shape<Blocked>,
-    lines: Option<&[u8]>,
+    contents: Contents,
     if_exists: IfExists,
     progress: &mut dyn FnMut(u64),
 ) -> Result<Generation> {
-    let (bytes, room) = (shape.size_in_bytes(), router.room()?);
-    if bytes > room {
-        return Err(Error::TooLarge { bytes, room });
-    }
-    let generation = &Generation::new(shape)?;
-    let claim = Claim { name, generation };
-    let mut attempt = || {
-        claim.acquire(router, if_exists == IfExists::Replace)?;
-        sweep::delete_unused(router, name)?;
-        for shards in ranges(generation.shards(), SHARDS_A_RENEWAL) {
-            transfer::upload(router, name, generation, shards.clone(), lines)?;
-            progress(generation.span(shards.end - 1).end);
-            claim.renew(router)?;
+    let entry = Entry::read(router, name)?;
+    let members = router.survey(true)?;
+    check_identified(router, &members)?;
+    let old_ledger = check_replicas(router, &entry, &members)?;
+
+    let generation = &new_generation(router, shape)?;
+    let mut ledger = Ledger::new(generation.id, &members, router.settings.waits_for_replicas);
+    let lines = match contents {
+        Contents::Lines(lines) => {
+            // A push can wait the second that it takes to reach the disk. Inserts cannot.
+            ledger.is_on_disk = all_sync(&members, &[Fsync::Always, Fsync::EverySecond]);
+            Some(lines)
         }
+        Contents::Empty => None,
+        Contents::Unfilled => {
+            ledger.stop("the rebuild that first fills it has not finished".to_owned());
+            None
+        }
+    };
+    // Until the switch is as safe as both ledgers promise, the old one could come back.
+    let ledgers = [&ledger, &old_ledger];
+    let needs_disk = ledgers.iter().any(|ledger| ledger.is_on_disk);
+    let needs_replicas = ledgers.iter().any(|ledger| ledger.is_replicated);
+    ledger.is_pending = old_ledger.is_on_disk && !ledger.is_on_disk
+        || old_ledger.is_replicated && !ledger.is_replicated;
+
+    let claim = Claim { name, generation };
+    let purpose = match if_exists {
+        IfExists::Replace => Purpose::Replace,
+        IfExists::Fail => Purpose::Create,
+    };
+    let mut attempt = || {
+        claim.acquire(router, purpose)?;
+        upload(router, &claim, lines, progress)?;
         // A server that evicts may have made room for the last shards with the first.
-        transfer::download(router, name, generation, &|_| 0, &mut |_| {})?;
-        claim.publish(router)
+        transfer::verify(router, name, generation)?;
+        claim.publish(router, &ledger, None)?;
+        settle(router, name, needs_disk, needs_replicas)
     };
     // Whatever either clean-up leaves stays listed, for the next push or drop.
     match attempt() {
         Ok(()) => {
             _ = sweep::delete_unused(router, name);
+            _ = sweep::delete_orphans(router, name);
             Ok(*generation)
         }
         Err(error @ (Error::Busy(_) | Error::Exists(_))) => Err(error),
@@ -88,7 +140,47 @@ pub fn publish(
     }
 }
 
-fn abandon(router: &mut Router, claim: &Claim) -> Result<()> {
+/// Deletes the filter of this name, or what is left of it. False if there was nothing.
+pub fn withdraw(router: &mut Router, name: &Name) -> Result<bool> {
+    let entry = Entry::read(router, name)?;
+    let members = router.survey(true)?;
+    let ledger = check_replicas(router, &entry, &members)?;
+    let existed = catalog::unpublish(router, name)?;
+    sweep::delete_unused(router, name)?;
+    let had_orphans = sweep::delete_orphans(router, name)?;
+    // Otherwise the filter could come back, in place of the next one of this name.
+    settle(router, name, ledger.is_on_disk, ledger.is_replicated)?;
+    Ok(existed || had_orphans || sweep::delete_strays(router, name)?)
+}
+
+/// A generation of this shape, if the servers have room for it.
+pub fn new_generation(router: &mut Router, shape: Shape<Blocked>) -> Result<Generation> {
+    let (bytes, room) = (shape.size_in_bytes(), router.room()?);
+    if bytes > room {
+        return Err(Error::TooLarge { bytes, room });
+    }
+    Generation::new(shape)
+}
+
+/// Writes the shards of a claimed generation, with these lines or with zeros.
+pub fn upload(
+    router: &mut Router,
+    claim: &Claim,
+    lines: Option<&[u8]>,
+    progress: &mut dyn FnMut(u64),
+) -> Result<()> {
+    let Claim { name, generation } = claim;
+    sweep::delete_unused(router, name)?;
+    sweep::witness(router, name, generation)?;
+    for shards in ranges(generation.shards(), SHARDS_A_RENEWAL) {
+        transfer::upload(router, name, generation, shards.clone(), lines)?;
+        progress(generation.span(shards.end - 1).end);
+        claim.renew(router)?;
+    }
+    Ok(())
+}
+
+pub fn abandon(router: &mut Router, claim: &Claim) -> Result<()> {
     let Claim { name, generation } = claim;
     claim.release(router)?;
     // The switch may have happened, and only its confirmation have failed.
@@ -96,4 +188,30 @@ fn abandon(router: &mut Router, claim: &Claim) -> Result<()> {
         return Ok(());
     }
     sweep::delete_generation(router, name, generation.id, generation.shards())
+}
+
+/// The ledger of the filter that is about to go, if all its replicas will see it go. One that did
+/// not would bring it back in a failover.
+fn check_replicas(router: &mut Router, entry: &Entry, members: &[Member]) -> Result<Ledger> {
+    let Ok(Some(ledger)) = entry.ledger() else {
+        return Ok(Ledger::default());
+    };
+    match Succession::of(router, &ledger, members)?.missing {
+        Some(missing) => Err(missing.into()),
+        None => Ok(ledger),
+    }
+}
+
+fn settle(router: &mut Router, name: &Name, needs_disk: bool, needs_replicas: bool) -> Result<()> {
+    if needs_disk {
+        router.flush()?;
+    }
+    if needs_replicas {
+        router.await_replicas()?;
+    }
+    // A server that restarted meanwhile may have lost the change before it was safe.
+    match router.has_restarted() {
+        true => Err(Error::Interrupted(name.to_string())),
+        false => Ok(()),
+    }
 }

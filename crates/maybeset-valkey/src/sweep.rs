@@ -1,16 +1,22 @@
 //! Finding and deleting shards that no published filter uses.
+//!
+//! The catalog lists every generation that has shards. Two witness keys repeat that list, so that
+//! the remains of a filter whose catalog was lost are found without a scan of the database.
+
+use std::collections::BTreeMap;
 
 use crate::Result;
-use crate::catalog::{self, Entry, Name};
-use crate::generation::ranges;
-use crate::net::{Access, Job, Router, bytes, parse};
+use crate::catalog::{self, Entry};
+use crate::generation::{Generation, MOST_SHARDS, ranges};
+use crate::name::Name;
+use crate::net::{Access, Job, Router, Wire, parse};
 
 /// Keys that one `SCAN` looks at, or one pipeline deletes: about a millisecond of work.
 const STEP: u64 = 1000;
 
 pub fn delete_keys(router: &mut Router, keys: &[String]) -> Result<()> {
     router.run(Job {
-        access: Access::Tidy,
+        access: Access::Unconfirmed,
         keys,
         // Freeing a string takes time in proportion to it, even with UNLINK.
         encode: &|task, wire| {
@@ -26,6 +32,7 @@ pub fn delete_generation(router: &mut Router, name: &Name, id: u64, shards: u64)
         let keys: Vec<_> = range.map(|shard| name.shard_key(id, shard)).collect();
         delete_keys(router, &keys)?;
     }
+    tell_witnesses(router, name, &|key, wire| wire.push(("HDEL", key, id)))?;
     catalog::unlist(router, name, id)
 }
 
@@ -39,16 +46,45 @@ pub fn delete_unused(router: &mut Router, name: &Name) -> Result<()> {
     Ok(())
 }
 
-/// The whole shards of this name that its catalog entry does not list: what is left of a filter
-/// whose entry was evicted. It scans every key, so it is only for a name with no filter.
-pub fn orphans(router: &mut Router, name: &Name) -> Result<Vec<String>> {
-    let mut keys = Vec::new();
+/// Tells the witnesses of a generation, which the catalog must list already.
+pub fn witness(router: &mut Router, name: &Name, generation: &Generation) -> Result<()> {
+    let (id, shards) = (generation.id, generation.shards());
+    tell_witnesses(router, name, &|key, wire| {
+        wire.push(("HSET", key, id, shards))
+    })
+}
+
+/// The generations that a witness lists and the catalog does not, and their numbers of shards.
+pub fn orphans(router: &mut Router, name: &Name) -> Result<BTreeMap<u64, u64>> {
+    let mut orphans = witnessed(router, name)?;
+    if !orphans.is_empty() {
+        // Witnesses learn of a generation after the catalog, and forget it first. So one that
+        // another client is making or deleting is not witnessed on both sides of this reading.
+        let listed: BTreeMap<_, _> = Entry::read(router, name)?.listed().collect();
+        let remaining = witnessed(router, name)?;
+        orphans.retain(|id, _| remaining.contains_key(id) && !listed.contains_key(id));
+    }
+    Ok(orphans)
+}
+
+/// False if there were none.
+pub fn delete_orphans(router: &mut Router, name: &Name) -> Result<bool> {
+    let orphans = orphans(router, name)?;
+    for (&id, &shards) in &orphans {
+        delete_generation(router, name, id, shards.min(MOST_SHARDS))?;
+    }
+    Ok(!orphans.is_empty())
+}
+
+/// Deletes the shards of a name that has lost its witnesses too, by a scan of every key. False if
+/// there were none.
+pub fn delete_strays(router: &mut Router, name: &Name) -> Result<bool> {
+    let mut keys = Vec::<String>::new();
     for node in router.primaries() {
         let mut cursor = 0_u64;
         loop {
-            let mut scan = redis::cmd("SCAN");
-            scan.arg((cursor, "MATCH", name.shard_pattern(), "COUNT", STEP));
-            let (next, found): (u64, Vec<String>) = parse(&router.ask(node, &scan)?)?;
+            let scan = ("SCAN", cursor, "MATCH", name.shard_pattern(), "COUNT", STEP);
+            let (next, found): (u64, Vec<_>) = parse(&router.ask(node, scan)?)?;
             keys.extend(found);
             cursor = next;
             if cursor == 0 {
@@ -56,24 +92,35 @@ pub fn orphans(router: &mut Router, name: &Name) -> Result<Vec<String>> {
             }
         }
     }
-    // In this order, shards that another client is making or deleting are never taken for orphans:
-    // they are listed before they exist, and until they are gone.
-    let listed: Vec<_> = Entry::read(router, name)?.listed().collect();
-    keys.retain(|key| {
-        Name::generation_of(key).is_some_and(|id| listed.iter().all(|other| other.0 != id))
-    });
-    let mut orphans = Vec::new();
+    // In this order, shards that another client is making are spared: they are listed first.
+    for (id, _) in Entry::read(router, name)?.listed() {
+        let prefix = name.shard_prefix(id);
+        keys.retain(|key| !key.starts_with(&prefix));
+    }
+    delete_keys(router, &keys)?;
+    Ok(!keys.is_empty())
+}
+
+fn witnessed(router: &mut Router, name: &Name) -> Result<BTreeMap<u64, u64>> {
+    let (keys, mut generations) = (name.witness_keys(), BTreeMap::new());
     router.run(Job {
         access: Access::Read,
         keys: &keys,
-        encode: &|task, wire| wire.push(("GETRANGE", &keys[task], -16, -9)),
-        accept: &mut |task, replies| {
-            let marker = bytes(&replies[0])?.try_into().ok().map(u64::from_be_bytes);
-            if marker == Name::generation_of(&keys[task]) {
-                orphans.push(keys[task].clone());
-            }
+        encode: &|task, wire| wire.push(("HGETALL", &keys[task])),
+        accept: &mut |_, replies| {
+            generations.append(&mut parse(&replies[0])?);
             Ok(())
         },
     })?;
-    Ok(orphans)
+    Ok(generations)
+}
+
+fn tell_witnesses(router: &mut Router, name: &Name, tell: &dyn Fn(&str, &mut Wire)) -> Result<()> {
+    let keys = name.witness_keys();
+    router.run(Job {
+        access: Access::Unconfirmed,
+        keys: &keys,
+        encode: &|task, wire| tell(&keys[task], wire),
+        accept: &mut |_, _| Ok(()),
+    })
 }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use crate::catalog::Name;
 use crate::generation::{Generation, ranges};
+use crate::name::Name;
 use crate::net::{Access, Job, Router, bytes};
+use crate::session::Counts;
 use crate::{Error, Result};
 
 /// Shards whose keys are held in memory at a time.
@@ -40,17 +41,18 @@ pub fn upload(
 pub struct Piece<'a> {
     pub shard: u64,
     pub lines: &'a [u8],
+    pub count: u64,
 }
 
-/// Checks every shard's marker, and hands over its first `wanted(shard)` bytes, in any order.
+/// Hands over the first `wanted(shard)` bytes of each of the first `shards`, in any order.
 pub fn download(
     router: &mut Router,
     name: &Name,
-    generation: &Generation,
+    (generation, shards): (&Generation, u64),
     wanted: &dyn Fn(u64) -> u64,
     take: &mut dyn FnMut(Piece),
 ) -> Result<()> {
-    for shards in ranges(generation.shards(), SHARDS_A_JOB) {
+    for shards in ranges(shards, SHARDS_A_JOB) {
         let keys = generation.keys(name, shards.clone());
         router.run(Job {
             access: Access::Read,
@@ -60,20 +62,49 @@ pub fn download(
                 if wanted(shard) > 0 {
                     wire.get_range(&keys[task], 0, wanted(shard));
                 }
-                generation.read_marker(&keys[task], shard, wire);
+                generation.read_trailer(&keys[task], shard, wire);
             },
             accept: &mut |task, replies| {
                 let shard = shards.start + task as u64;
-                for reply in generation.vouched(&keys[task], replies)? {
-                    let lines = bytes(reply)?;
-                    if lines.len() as u64 != wanted(shard) {
-                        return Err(Error::LostShard(keys[task].clone()));
-                    }
-                    take(Piece { shard, lines });
+                let (replies, count) = generation.vouched(&keys[task], replies)?;
+                let lines = replies.first().map_or(Ok(&[][..]), bytes)?;
+                if lines.len() as u64 != wanted(shard) {
+                    return Err(Error::LostShard(keys[task].clone()));
                 }
+                take(Piece {
+                    shard,
+                    lines,
+                    count,
+                });
                 Ok(())
             },
         })?;
     }
     Ok(())
+}
+
+/// Checks every shard's marker.
+pub fn verify(router: &mut Router, name: &Name, generation: &Generation) -> Result<()> {
+    download(
+        router,
+        name,
+        (generation, generation.shards()),
+        &|_| 0,
+        &mut |_| {},
+    )
+}
+
+/// Whether a shard now has a lower count than it was seen with.
+pub fn is_any_count_below(
+    router: &mut Router,
+    name: &Name,
+    generation: &Generation,
+    seen: &Counts,
+) -> Result<bool> {
+    let shards = seen.0.keys().max().map_or(0, |&last| u64::from(last) + 1);
+    let mut is_below = false;
+    download(router, name, (generation, shards), &|_| 0, &mut |piece| {
+        is_below |= seen.0.get(&(piece.shard as u32)) > Some(&piece.count);
+    })?;
+    Ok(is_below)
 }

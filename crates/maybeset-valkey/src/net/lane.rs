@@ -1,11 +1,13 @@
 //! The part of a job that goes to one node, as a pipeline of bounded depth.
 
 use std::collections::VecDeque;
+use std::mem;
 
-use redis::{Cmd, ToRedisArgs, Value};
+use redis::Value;
 
-use super::node::{Link, Node, Report};
-use super::slots::Redirect;
+use super::node::{Link, Node};
+use super::report::{Fsync, Report};
+use super::slots::{Export, Redirect};
 use super::{Access, Job, Settings, Wire, parse};
 use crate::{Error, Result};
 
@@ -23,12 +25,16 @@ pub struct Ticket {
 }
 
 /// What is asked after the last task, on the same connection.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Closing {
-    Nothing,
-    /// Whether the node is still a primary, and whether it has gained a replica.
-    Role,
-    Wait,
+    /// Whether this many replicas have the writes.
+    Wait { replicas: usize, millis: u64 },
+    /// Whether the node is still the same primary, with the same replicas.
+    Replication,
+    /// Whether the node still puts each write on disk before it answers.
+    Fsync,
+    /// Whether the node is moving slots in a way that can lose writes.
+    Exports,
 }
 
 pub struct Lane {
@@ -37,9 +43,7 @@ pub struct Lane {
     unsent: VecDeque<Ticket>,
     /// For each slice, its tasks and their numbers of commands.
     in_flight: VecDeque<Vec<(Ticket, usize)>>,
-    closing: Closing,
-    needs_replica: bool,
-    wait_millis: u64,
+    closing: Vec<Closing>,
     is_cluster: bool,
     accepted_any: bool,
     redirected: Vec<(usize, Redirect)>,
@@ -55,31 +59,32 @@ impl Lane {
     ) -> Result<Self> {
         let link = node.take_link(settings)?;
         let is_cluster = link.report.is_cluster();
-        if !is_cluster && link.report.is_replica() {
+        if !is_cluster && node.seen.replication.is_replica {
             return Err(Error::Replica(link.server));
         }
+        node.is_in_use = true;
+        node.needs_survey |= !node.is_surveyed;
+
         let is_write = matches!(access, Access::Write | Access::WriteOnce);
-        if is_write && settings.needs_append_only && !link.report.is_append_only() {
-            return Err(Error::AppendOnlyOff(link.server));
-        }
-        let needs_replica = is_write && settings.waits_for_replica;
-        let closing = match access {
-            _ if needs_replica && node.had_replica => Closing::Wait,
-            _ if needs_replica => Closing::Role,
-            // A demoted server goes on answering reads, unless it is in a cluster.
-            Access::Read if !is_cluster => Closing::Role,
-            _ => Closing::Nothing,
-        };
+        let replicas = node.seen.replication.replicas.len();
+        // Less than the socket's limit, to tell a slow replica from a dead primary. Zero would
+        // wait for ever.
+        let millis = (settings.timeout.as_millis() as u64 * 3 / 4).max(1);
+        let waits = is_write && settings.waits_for_replicas && replicas > 0;
+        // A demoted server goes on answering reads, unless it is in a cluster.
+        let may_be_demoted = access == Access::Read && !is_cluster;
+        let closing = [
+            waits.then_some(Closing::Wait { replicas, millis }),
+            (is_write || may_be_demoted).then_some(Closing::Replication),
+            (is_write && node.seen.fsync == Fsync::Always).then_some(Closing::Fsync),
+            (is_write && node.seen.last_export.is_some()).then_some(Closing::Exports),
+        ];
         Ok(Self {
             node: index,
             link,
             unsent: tickets,
             in_flight: VecDeque::new(),
-            closing,
-            needs_replica,
-            // Less than the socket's limit, to tell a slow replica from a dead primary. Zero would
-            // wait for ever.
-            wait_millis: (settings.timeout.as_millis() as u64 * 3 / 4).max(1),
+            closing: closing.into_iter().flatten().collect(),
             is_cluster,
             accepted_any: false,
             redirected: Vec::new(),
@@ -104,10 +109,13 @@ impl Lane {
                 slice.push((ticket, wire.commands - before));
             }
             wire.asking = false;
-            match self.closing {
-                Closing::Role if self.unsent.is_empty() => wire.push(("INFO", "replication")),
-                Closing::Wait if self.unsent.is_empty() => wire.push(self.wait()),
-                _ => {}
+            for question in self.closing.iter().filter(|_| self.unsent.is_empty()) {
+                match *question {
+                    Closing::Wait { replicas, millis } => wire.push(("WAIT", replicas, millis)),
+                    Closing::Replication => wire.push(("INFO", "replication")),
+                    Closing::Fsync => wire.push(Fsync::QUESTION),
+                    Closing::Exports => wire.push(Export::QUESTION),
+                }
             }
             self.link.send(&wire.bytes)?;
             self.in_flight.push_back(slice);
@@ -150,36 +158,42 @@ impl Lane {
 
     /// Confirms what was accepted, gives the connection back and returns the redirected tasks.
     pub fn close(mut self, node: &mut Node) -> Result<Vec<(usize, Redirect)>> {
-        match self.closing {
-            Closing::Nothing => {}
+        for question in mem::take(&mut self.closing) {
+            let reply = self.link.receive()?;
             // A node that redirected everything has nothing to vouch for.
-            _ if !self.accepted_any => drop(self.link.receive()?),
-            Closing::Wait => self.check_replicated()?,
-            Closing::Role => {
-                let report = Report(parse(&self.link.answer()?)?);
-                if report.is_replica() {
-                    return Err(Error::Replica(self.link.server));
-                }
-                node.had_replica |= report.has_replica();
-                if self.needs_replica && node.had_replica {
-                    let wait = Cmd::new().arg(self.wait()).get_packed_command();
-                    self.link.send(&wait)?;
-                    self.check_replicated()?;
-                }
+            if self.accepted_any {
+                self.conclude(question, &reply, node)?;
             }
         }
         node.link = Some(self.link);
         Ok(self.redirected)
     }
 
-    fn wait(&self) -> impl ToRedisArgs {
-        ("WAIT", 1, self.wait_millis)
-    }
-
-    fn check_replicated(&mut self) -> Result<()> {
-        match parse::<u64>(&self.link.answer()?)? {
-            0 => Err(Error::NotReplicated(self.link.server.clone())),
-            _ => Ok(()),
+    fn conclude(&self, question: Closing, reply: &Value, node: &mut Node) -> Result<()> {
+        let server = || self.link.server.clone();
+        match (question, reply) {
+            (Closing::Fsync, _) => node.note(|seen| &mut seen.fsync, Fsync::parse(reply)),
+            (_, Value::ServerError(error)) => return Err(self.link.refusal(error)),
+            (Closing::Wait { replicas, .. }, _) => {
+                if parse::<usize>(reply)? < replicas {
+                    return Err(Error::NotReplicated(server()));
+                }
+            }
+            (Closing::Replication, _) => {
+                let replication = Report(parse(reply)?).replication();
+                node.note(|seen| &mut seen.replication, replication);
+                if node.seen.replication.is_replica {
+                    return Err(Error::Replica(server()));
+                }
+            }
+            (Closing::Exports, _) => {
+                let export = Export::parse(reply)?;
+                if export.is_under_way {
+                    return Err(Error::Migrating(server()));
+                }
+                node.note(|seen| &mut seen.last_export, Some(export.latest));
+            }
         }
+        Ok(())
     }
 }

@@ -10,15 +10,22 @@
 
 mod lane;
 mod node;
+mod report;
 mod router;
+mod sentinel;
 mod settings;
+mod settle;
 mod slots;
+mod survey;
+mod topology;
 mod wire;
 
 use redis::{FromRedisValue, Value};
 
+pub use report::{Fsync, Process};
 pub use router::Router;
 pub use settings::Settings;
+pub use survey::Member;
 pub use wire::Wire;
 
 use crate::{Error, Result};
@@ -28,12 +35,12 @@ use crate::{Error, Result};
 pub enum Access {
     /// Needs a primary.
     Read,
-    /// Needs an append-only file, and a replica's confirmation if there are replicas.
+    /// Needs a primary, and the confirmation of each of its replicas.
     Write,
     /// A write that would get another reply if it were sent twice.
     WriteOnce,
-    /// Deletes what nobody needs. Losing that does no harm.
-    Tidy,
+    /// A write that may be lost without harm, or that the caller confirms by itself.
+    Unconfirmed,
 }
 
 /// Tasks, each a few commands on one key. A task's replies are accepted only if all came from one

@@ -5,58 +5,17 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use redis::{Cmd, Connection, ConnectionAddr, ErrorKind, RedisError, ServerError, Value};
+use redis::{
+    Cmd, Connection, ConnectionAddr, ErrorKind, RedisError, ServerError, ToRedisArgs, Value,
+};
 
+use super::report::{Fsync, Replication, Report};
 use super::{Settings, parse};
 use crate::{Error, Result};
 
 /// How long a server's report is trusted. Asking again also finds a connection that was closed
 /// while idle, before a write is risked on it.
-const REPORT_LIFE: Duration = Duration::from_secs(1);
-
-/// A reply to `INFO`, which managed servers allow where they forbid `CONFIG`.
-#[derive(Default)]
-pub struct Report(pub String);
-
-impl Report {
-    fn get(&self, field: &str) -> Option<&str> {
-        self.0
-            .lines()
-            .find_map(|line| line.strip_prefix(field)?.strip_prefix(':'))
-    }
-
-    /// Zero if the field is missing.
-    fn number(&self, field: &str) -> u64 {
-        self.get(field)
-            .and_then(|value| value.parse().ok())
-            .unwrap_or(0)
-    }
-
-    pub fn is_cluster(&self) -> bool {
-        self.number("cluster_enabled") == 1
-    }
-
-    pub fn is_append_only(&self) -> bool {
-        self.number("aof_enabled") == 1
-    }
-
-    pub fn is_replica(&self) -> bool {
-        matches!(self.get("role"), Some("slave" | "replica"))
-    }
-
-    pub fn has_replica(&self) -> bool {
-        self.number("connected_slaves") > 0
-    }
-
-    /// The most bytes that new keys could have, if others were evicted for them.
-    pub fn room(&self) -> u64 {
-        match (self.number("maxmemory"), self.number("total_system_memory")) {
-            (0, 0) => u64::MAX,
-            (0, system) => system.saturating_sub(self.number("used_memory")),
-            (limit, _) => limit,
-        }
-    }
-}
+pub const REPORT_LIFE: Duration = Duration::from_secs(1);
 
 /// A connection with no reply outstanding, or one that a caller has taken to use.
 pub struct Link {
@@ -67,7 +26,7 @@ pub struct Link {
 }
 
 impl Link {
-    fn open(address: &ConnectionAddr, settings: &Settings) -> Result<Self> {
+    pub fn open(address: &ConnectionAddr, settings: &Settings) -> Result<Self> {
         let server = address.to_string();
         let connect = || {
             let client = redis::Client::open(settings.seed.clone().set_addr(address.clone()))?;
@@ -86,7 +45,11 @@ impl Link {
     }
 
     fn with_new_report(mut self) -> Result<Self> {
-        self.report = Report(parse(&self.ask(&redis::cmd("INFO"))?)?);
+        self.report = Report(parse(&self.ask("INFO")?)?);
+        // Meanwhile it also says that its append-only file is off.
+        if self.report.is_loading() {
+            return Err(Error::Loading(self.server));
+        }
         self.reported = Instant::now();
         Ok(self)
     }
@@ -112,9 +75,16 @@ impl Link {
         }
     }
 
-    pub fn ask(&mut self, command: &Cmd) -> Result<Value> {
-        self.send(&command.get_packed_command())?;
+    /// Runs one command, given as a tuple of its words.
+    pub fn ask(&mut self, words: impl ToRedisArgs) -> Result<Value> {
+        self.send(&Cmd::new().arg(words).get_packed_command())?;
         self.answer()
+    }
+
+    /// [`ask`](Self::ask) for a command that a server may withhold. The reply may be a refusal.
+    pub fn try_ask(&mut self, words: impl ToRedisArgs) -> Result<Value> {
+        self.send(&Cmd::new().arg(words).get_packed_command())?;
+        self.receive()
     }
 
     pub fn refusal(&self, error: &ServerError) -> Error {
@@ -122,6 +92,7 @@ impl Link {
         let reason = format!("{} {}", error.code(), error.details().unwrap_or(""));
         match error.code() {
             "NOAUTH" => Error::Login(server),
+            "LOADING" => Error::Loading(server),
             "READONLY" => Error::Replica(server),
             // Some versions wrap a script's refusal in an error of their own.
             _ if reason.contains("OOM command not allowed") => Error::OutOfMemory(server),
@@ -156,8 +127,26 @@ pub struct Node {
     /// A user takes it, and puts it back only when every reply has been read. So a late reply is
     /// never matched to a later command.
     pub link: Option<Link>,
-    /// Stays true if the replica goes away: it may only be cut off, and about to be promoted.
-    pub had_replica: bool,
+    pub seen: Seen,
+    /// Whether the last survey covered it, and it has not changed since.
+    pub is_surveyed: bool,
+    /// Whether it was sent commands after a survey that did not cover it, or changed after one
+    /// that did. Its replies count only once it has been surveyed again.
+    pub needs_survey: bool,
+    /// Whether it has a new `run_id` since the last survey.
+    pub has_restarted: bool,
+    /// Whether it has been sent commands. A node that is importing its first slot owns none.
+    pub is_in_use: bool,
+}
+
+/// The latest that a node has said of the things on which the safety of its data depends.
+#[derive(Clone, Default, PartialEq)]
+pub struct Seen {
+    pub run_id: String,
+    pub replication: Replication,
+    pub fsync: Fsync,
+    /// The name of its latest atomic slot migration, if those have to be watched.
+    pub last_export: Option<String>,
 }
 
 impl Node {
@@ -165,22 +154,46 @@ impl Node {
         Self {
             address,
             link: None,
-            had_replica: false,
+            seen: Seen::default(),
+            is_surveyed: false,
+            needs_survey: false,
+            has_restarted: false,
+            is_in_use: false,
         }
     }
 
     /// A connection that answered within the last second.
     pub fn take_link(&mut self, settings: &Settings) -> Result<Link> {
-        let link = match self.link.take() {
-            Some(link) if link.reported.elapsed() < REPORT_LIFE => return Ok(link),
-            Some(link) => match link.with_new_report() {
-                Err(Error::Connection { .. }) => Link::open(&self.address, settings),
-                result => result,
-            },
-            None => Link::open(&self.address, settings),
+        match self
+            .link
+            .take_if(|link| link.reported.elapsed() < REPORT_LIFE)
+        {
+            Some(link) => Ok(link),
+            None => self.take_fresh_link(settings),
+        }
+    }
+
+    /// A connection with a report made just now.
+    pub fn take_fresh_link(&mut self, settings: &Settings) -> Result<Link> {
+        let link = match self.link.take().map(Link::with_new_report) {
+            None | Some(Err(Error::Connection { .. })) => Link::open(&self.address, settings),
+            Some(result) => result,
         }?;
-        self.had_replica |= link.report.has_replica();
+        let run_id = link.report.text("run_id");
+        self.has_restarted |= !self.seen.run_id.is_empty() && self.seen.run_id != run_id;
+        self.note(|seen| &mut seen.run_id, run_id);
+        self.note(|seen| &mut seen.replication, link.report.replication());
         Ok(link)
+    }
+
+    /// Keeps something that the node said, and asks for a survey if it is news.
+    pub fn note<T: PartialEq>(&mut self, part: fn(&mut Seen) -> &mut T, value: T) {
+        let known = part(&mut self.seen);
+        if *known != value {
+            *known = value;
+            self.needs_survey |= self.is_surveyed;
+            self.is_surveyed = false;
+        }
     }
 
     /// The host, for a cluster that leaves it out of the addresses of its nodes.

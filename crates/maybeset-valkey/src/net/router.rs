@@ -1,14 +1,15 @@
 //! Sending each task to the node that has its key.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use redis::{Cmd, FromRedisValue, Value};
+use redis::{Cmd, FromRedisValue, ToRedisArgs, Value};
 
 use super::lane::{Lane, Ticket};
 use super::node::{Link, Node};
-use super::slots::{Endpoint, SLOTS, SlotRange, slot_of};
+use super::sentinel::Sentinels;
+use super::slots::{Endpoint, slot_of};
 use super::{Access, Job, Settings, Wire, parse};
 use crate::{Error, Result};
 
@@ -20,11 +21,18 @@ type Routes = BTreeMap<usize, VecDeque<Ticket>>;
 pub struct Router {
     pub settings: Settings,
     /// Every node heard of, from the one in the URL on.
-    nodes: Vec<Node>,
+    pub(super) nodes: Vec<Node>,
     /// The node of each slot. Empty if the server is not a cluster.
-    owners: Vec<usize>,
+    pub(super) owners: Vec<usize>,
+    /// The node of every key, if the server is not a cluster.
+    pub(super) primary: usize,
+    pub(super) sentinels: Option<Sentinels>,
+    /// The host names that nodes announce. A redirect gives only the address.
+    pub(super) hostnames: HashMap<Endpoint, String>,
     /// A call has failed, perhaps because a node has gone.
-    owners_in_doubt: bool,
+    pub(super) owners_in_doubt: bool,
+    /// Keys may have moved between nodes since their replicas were last seen to catch up.
+    pub(super) keys_have_moved: bool,
     wire: Wire,
 }
 
@@ -34,40 +42,20 @@ impl Router {
             settings: settings.clone(),
             nodes: vec![Node::new(settings.seed.addr().clone())],
             owners: Vec::new(),
+            primary: 0,
+            sentinels: None,
+            hostnames: HashMap::new(),
             owners_in_doubt: false,
+            keys_have_moved: false,
             wire: Wire::default(),
         };
-        if router.with_link(0, |link| Ok(link.report.is_cluster()))? {
-            router.owners = vec![0; SLOTS];
-            router.read_owners()?;
-        }
+        router.discover()?;
         Ok(router)
     }
 
     /// Whether a job's tasks run in the order given, as they do on one connection.
     pub fn keeps_order(&self) -> bool {
         self.owners.is_empty()
-    }
-
-    /// Takes replicas that have gone to be gone for good.
-    pub fn forget_replicas(&mut self) {
-        for node in &mut self.nodes {
-            (node.link, node.had_replica) = (None, false);
-        }
-    }
-
-    pub fn owner(&self, key: &str) -> usize {
-        match &self.owners[..] {
-            [] => 0,
-            owners => owners[slot_of(key)],
-        }
-    }
-
-    pub fn primaries(&self) -> BTreeSet<usize> {
-        match &self.owners[..] {
-            [] => [0].into(),
-            owners => owners.iter().copied().collect(),
-        }
     }
 
     /// The most bytes that new keys could have on all the primaries together.
@@ -78,8 +66,8 @@ impl Router {
     }
 
     /// Runs a command that has no key on one node.
-    pub fn ask(&mut self, node: usize, command: &Cmd) -> Result<Value> {
-        self.with_link(node, |link| link.ask(command))
+    pub fn ask(&mut self, node: usize, words: impl ToRedisArgs) -> Result<Value> {
+        self.with_link(node, |link| link.ask(words))
     }
 
     /// Runs one command on `key`.
@@ -112,11 +100,11 @@ impl Router {
     }
 
     fn attempt(&mut self, job: &mut Job) -> Result<()> {
-        if self.owners_in_doubt {
+        if self.owners_in_doubt || self.sentinels.as_ref().is_some_and(Sentinels::is_due) {
             self.read_owners()?;
         }
         let result = self.follow_redirects(job);
-        self.owners_in_doubt = result.is_err() && !self.owners.is_empty();
+        self.owners_in_doubt = result.is_err();
         result
     }
 
@@ -164,7 +152,8 @@ impl Router {
         for lane in lanes {
             let from = lane.node;
             for (task, redirect) in lane.close(&mut self.nodes[from])? {
-                let (node, asking) = (self.node_at(&redirect.to, from), redirect.asking);
+                let (node, asking) = (self.redirected_to(&redirect.to, from)?, redirect.asking);
+                self.keys_have_moved = true;
                 if !asking && let Some(owner) = self.owners.get_mut(slot_of(&job.keys[task])) {
                     *owner = node;
                 }
@@ -175,47 +164,7 @@ impl Router {
         Ok(routes)
     }
 
-    /// Learns the slots from the first node that answers, trying connected ones first.
-    fn read_owners(&mut self) -> Result<()> {
-        let mut candidates: Vec<_> = (0..self.nodes.len()).collect();
-        candidates.sort_by_key(|&node| self.nodes[node].link.is_none());
-        let mut failure = Error::Protocol;
-        for from in candidates {
-            match self.ask(from, redis::cmd("CLUSTER").arg("SLOTS")) {
-                Ok(reply) => return self.set_owners(&reply, from),
-                Err(error) => failure = error,
-            }
-        }
-        Err(failure)
-    }
-
-    fn set_owners(&mut self, reply: &Value, from: usize) -> Result<()> {
-        for range in SlotRange::parse_all(reply)? {
-            let owner = self.node_at(&range.nodes[0], from);
-            self.owners[range.slots].fill(owner);
-            for replica in &range.nodes[1..] {
-                self.node_at(replica, from);
-                self.nodes[owner].had_replica = true;
-            }
-        }
-        Ok(())
-    }
-
-    /// The index of the node that the node `from` named.
-    fn node_at(&mut self, (host, port): &Endpoint, from: usize) -> usize {
-        let host = match host.as_str() {
-            "" => self.nodes[from].host(),
-            host => host,
-        };
-        let address = self.settings.address(host, *port);
-        let known = self.nodes.iter().position(|node| node.address == address);
-        known.unwrap_or_else(|| {
-            self.nodes.push(Node::new(address));
-            self.nodes.len() - 1
-        })
-    }
-
-    fn with_link<T>(
+    pub(super) fn with_link<T>(
         &mut self,
         node: usize,
         work: impl FnOnce(&mut Link) -> Result<T>,

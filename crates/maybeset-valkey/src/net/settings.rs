@@ -1,5 +1,6 @@
 //! Where the server is, and what is asked of it.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use redis::io::tcp::TcpSettings;
@@ -11,8 +12,10 @@ use crate::{Error, Result};
 pub struct Settings {
     pub seed: ConnectionInfo,
     pub timeout: Duration,
-    pub needs_append_only: bool,
-    pub waits_for_replica: bool,
+    pub accepts_data_loss: bool,
+    pub waits_for_replicas: bool,
+    /// The primary to ask for, if the URL is that of a Sentinel which watches several.
+    pub service: Option<String>,
 }
 
 impl Settings {
@@ -20,9 +23,19 @@ impl Settings {
         Ok(Self {
             seed: parse_url(url)?,
             timeout: Duration::from_secs(5),
-            needs_append_only: true,
-            waits_for_replica: true,
+            accepts_data_loss: false,
+            waits_for_replicas: true,
+            service: url.split_once('?').and_then(|(_, query)| {
+                let mut pairs = query.split('&');
+                pairs.find_map(|pair| Some(pair.strip_prefix("service=")?.to_owned()))
+            }),
         })
+    }
+
+    /// Whether certificates are checked against host names, and not against IP addresses.
+    pub fn needs_hostnames(&self) -> bool {
+        let address = self.seed.addr();
+        matches!(address, ConnectionAddr::TcpTls { host, .. } if host.parse::<IpAddr>().is_err())
     }
 
     /// Another node of the cluster, reached as the first one is.

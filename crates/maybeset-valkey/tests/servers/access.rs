@@ -37,7 +37,7 @@ fn a_bad_url_is_refused_without_being_repeated() {
 #[test]
 #[ignore = "needs a server"]
 fn a_bad_name_is_refused_without_being_repeated() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     let long = "a".repeat(201);
     for name in ["", "{a}", "a*", "a#1", "a\r\nb", "redis://s3cret", &long] {
         let error = client(&server).create(name, 100, 0.01).unwrap_err();
@@ -55,7 +55,7 @@ fn a_password_is_used_and_never_shown() {
     let with_login = |server: &Server, login: &str, rest: &str| {
         Client::new(&format!("redis://{login}127.0.0.1:{}{rest}", server.port)).unwrap()
     };
-    let mut server = Server::start("requirepass s3cret/1");
+    let mut server = Server::start("appendonly no\nrequirepass s3cret/1");
     let right = with_login(&server, ":s3cret%2F1@", "/3");
     push_full(&right, 100);
     let given_apart = with_login(&server, "", "/3").password("s3cret/1");
@@ -81,17 +81,24 @@ fn a_password_is_used_and_never_shown() {
 #[test]
 #[ignore = "needs a server"]
 fn the_documented_commands_are_enough() {
-    let reading = "~maybeset:* +info +cluster|slots +asking +hgetall +hmget +getrange";
-    let inserting = format!("{reading} +bitfield +time +wait +unlink");
-    let managing = format!("{inserting} +eval +hset +hdel +set +setrange +scan");
-    let server = Server::start(&format!(
-        "user reader on >pw {reading}\nuser writer on >pw {inserting}\nuser owner on >pw {managing}"
+    let reading = "~maybeset:* +info +select +client|info +cluster|slots +cluster|nodes +asking \
+                   +hgetall +hmget +getrange";
+    let inserting = format!("{reading} +bitfield +time +wait +unlink +eval +hset +config|get");
+    let managing = format!("{inserting} +hdel +set +setrange +bitop +scan");
+    let mut server = Server::start(&format!(
+        "appendfsync always\nuser reader on >pw {reading}\nuser writer on >pw {inserting}\nuser owner on >pw {managing}"
     ));
-    let [reader, writer, owner] = ["reader", "writer", "owner"]
-        .map(|user| Client::new(&format!("redis://{user}:pw@127.0.0.1:{}", server.port)).unwrap());
+    let [reader, writer, owner] = ["reader", "writer", "owner"].map(|user| {
+        Client::new(&format!("redis://{user}:pw@127.0.0.1:{}/2", server.port)).unwrap()
+    });
     owner.create(NAME, 100, 0.01).unwrap();
     push_full(&owner, 100);
+    let mut filter = owner.open(NAME).unwrap();
+    filter.merge(&local(*filter.shape(), 0..1)).unwrap();
+    owner.rebuild(NAME, 200, 0.01).unwrap().finish().unwrap();
+    writer.trust(NAME).unwrap();
     writer.open(NAME).unwrap().insert("ada").unwrap();
+    server.restart();
     let mut filter = reader.open(NAME).unwrap();
     assert!(filter.contains("ada").unwrap() && filter.pull().unwrap().contains("ada"));
     assert_fails!(filter.insert("ada"), Error::Refused { .. });
@@ -102,7 +109,7 @@ fn the_documented_commands_are_enough() {
 #[cfg(unix)]
 #[ignore = "needs a server"]
 fn a_unix_socket_works() {
-    let server = Server::start("unixsocket socket");
+    let server = Server::start("appendonly no\nunixsocket socket");
     let (_, directory): (String, String) = server.ask(("CONFIG", "GET", "dir"));
     let client = Client::new(&format!("unix://{directory}/socket")).unwrap();
     find_all(&mut push_full(&client, 100), 0..100).unwrap();

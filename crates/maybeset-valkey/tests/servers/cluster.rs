@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::thread;
+use std::time::Duration;
 
 use maybeset_test_servers::{Cluster, wait_until};
 
@@ -23,7 +24,7 @@ fn holder(cluster: &Cluster, key: &str) -> usize {
 #[test]
 #[ignore = "needs a server"]
 fn a_filter_spreads_over_the_nodes_and_keeps_its_rate() {
-    let cluster = Cluster::start();
+    let cluster = Cluster::start_with(IN_MEMORY);
     let [first, second, third] = [0, 1, 2].map(|node| client(&cluster.nodes[node]));
     let shape = shape(4 * KEYS, 1);
     thread::scope(|scope| {
@@ -44,7 +45,20 @@ fn a_filter_spreads_over_the_nodes_and_keeps_its_rate() {
     find_all(&mut filter, 0..KEYS).unwrap();
     assert_rate_of_the_model(&mut filter, 4 * KEYS);
 
-    cluster.nodes[holder(&cluster, CATALOG)].run(("DEL", CATALOG));
+    let mut expected = filter.pull().unwrap();
+    expected.insert_iter(4 * KEYS..4 * KEYS + 1000);
+    filter
+        .merge(&local(shape, 4 * KEYS..4 * KEYS + 1000))
+        .unwrap();
+    assert!(filter.pull().unwrap() == expected);
+
+    let mut rebuild = first.rebuild(NAME, KEYS, 0.01).unwrap();
+    filter.insert_many(&list(0..500)).unwrap();
+    rebuild.insert_many(&list(500..1000)).unwrap();
+    rebuild.finish().unwrap();
+    assert!(filter.pull().unwrap() == local(crate::shape(KEYS, 1), 0..1000));
+
+    cluster.nodes[holder(&cluster, CATALOG)].run("FLUSHALL");
     assert_fails!(first.create_with_shape(NAME, shape), Error::LostShape(_));
     assert!(second.drop_filter(NAME).unwrap());
     assert!(cluster.nodes.iter().all(|node| node.keys("*").is_empty()));
@@ -53,20 +67,24 @@ fn a_filter_spreads_over_the_nodes_and_keeps_its_rate() {
 #[test]
 #[ignore = "needs a server"]
 fn calls_follow_a_slot_through_each_stage_of_a_move() {
-    let cluster = Cluster::start();
+    let mut cluster = Cluster::start_with(IN_MEMORY);
     let mut filter = push_with_room(&cluster, 6000);
+    // The ledger knows nothing of it.
+    cluster.add_node();
     let mut expected = filter.pull().unwrap();
     let mut batches = (0..).map(|batch| 1000 * batch..1000 * (batch + 1));
-    for key in [CATALOG, &cluster.nodes[0].keys(SHARDS)[0]] {
+    for key in [&cluster.nodes[0].keys(SHARDS)[0], CATALOG] {
         let from = holder(&cluster, key);
         for stage in [Cluster::begin_move, Cluster::carry_keys, Cluster::end_move] {
-            stage(&cluster, key, from, (from + 1) % 3);
+            stage(&cluster, key, from, 3);
             let keys = list(batches.next().unwrap());
             let mut was_new = vec![false; keys.len()];
             filter.insert_many_into(&keys, &mut was_new).unwrap();
             assert!(keys.iter().map(|key| expected.insert(key)).eq(was_new));
             find_all(&mut filter, 0..keys[999]).unwrap();
             assert!(filter.pull().unwrap() == expected);
+            let mut newcomer = client(&cluster.nodes[1]).open(NAME).unwrap();
+            find_all(&mut newcomer, 0..keys[999]).unwrap();
         }
     }
 
@@ -84,7 +102,7 @@ fn calls_follow_a_slot_through_each_stage_of_a_move() {
 #[ignore = "needs a server"]
 fn resharding_under_load_loses_nothing_and_fails_no_call() {
     const BATCH: u64 = 200;
-    let cluster = Cluster::start();
+    let cluster = Cluster::start_with(IN_MEMORY);
     let mut writer = push_with_room(&cluster, KEYS);
     let mut reader = client(&cluster.nodes[1]).open(NAME).unwrap();
     let inserted = AtomicU64::new(0);
@@ -122,10 +140,10 @@ fn resharding_under_load_loses_nothing_and_fails_no_call() {
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs a server"]
-fn a_killed_node_is_an_error_until_it_is_back() {
-    let mut cluster = Cluster::start();
-    cluster.nodes[1].run(("CONFIG", "SET", "appendfsync", "always"));
+fn a_killed_node_is_an_error_until_it_is_back_with_all_that_it_acknowledged() {
+    let mut cluster = Cluster::start_with("appendfsync always");
     let mut filter = push_with_room(&cluster, 5000);
     filter.insert_many(&list(0..5000)).unwrap();
     cluster.nodes[1].kill();
@@ -133,12 +151,21 @@ fn a_killed_node_is_an_error_until_it_is_back() {
     assert!(filter.insert_many(&list(0..5000)).is_err());
     cluster.nodes[1].restart();
     wait_until("lookups work", || find_all(&mut filter, 0..5000).is_ok());
+
+    cluster.wait_until_whole();
+    cluster.nodes[2].run(("CONFIG", "SET", "appendfsync", "everysec"));
+    let backup = cluster.nodes[2].back_up();
+    filter.insert_many(&list(4 * KEYS..4 * KEYS + 100)).unwrap();
+    cluster.nodes[2].restore(&backup);
+    cluster.wait_until_whole();
+    assert_stopped(&mut filter, &client(&cluster.nodes[0]), "restarted");
+    assert!(count_lost(&client(&cluster.nodes[0]), 4 * KEYS..4 * KEYS + 100) > 0);
 }
 
 #[test]
 #[ignore = "needs a server"]
 fn a_failover_keeps_every_insert_that_returned() {
-    let mut cluster = Cluster::start();
+    let mut cluster = Cluster::start_with(IN_MEMORY);
     cluster.add_replica(0);
     // The node that dies is the one in the URL.
     let mut filter = push_with_room(&cluster, KEYS);
@@ -158,4 +185,88 @@ fn a_failover_keeps_every_insert_that_returned() {
         find_all(&mut filter, keys.clone()).is_ok()
     });
     filter.insert_many(&list(0..5000)).unwrap();
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs a server"]
+fn a_write_waits_for_replicas_that_are_down_or_have_missed_a_move() {
+    let mut cluster = Cluster::start_with(IN_MEMORY);
+    cluster.add_replica(0);
+    let mut filter = push_with_room(&cluster, KEYS);
+    let impatient = client(&cluster.nodes[1]).timeout(Duration::from_secs(2));
+    let mut old = impatient.open(NAME).unwrap();
+    let shard_of = |key: u64| {
+        let line = filter.shape().positions(&key)[0] / 512;
+        let lines: u64 =
+            cluster.nodes[holder(&cluster, CATALOG)].ask(("HGET", CATALOG, "shard_lines"));
+        cluster.nodes[0]
+            .keys(&format!("{SHARDS}.{}", line / lines))
+            .pop()
+    };
+    let (key, shard) = (0..).find_map(|key| Some((key, shard_of(key)?))).unwrap();
+    old.insert(&(4 * KEYS)).unwrap();
+
+    // Stopped, the replica keeps the shard that its primary gives away.
+    cluster.begin_move(&shard, 0, 1);
+    cluster.nodes[3].signal("STOP");
+    cluster.carry_keys(&shard, 0, 1);
+    for writer in [&mut old, &mut impatient.open(NAME).unwrap()] {
+        assert_fails!(writer.insert(&key), Error::NotReplicated(_));
+    }
+
+    cluster.nodes[3].kill();
+    cluster.end_move(&shard, 0, 1);
+    wait_until("the cluster no longer lists the replica", || {
+        cluster.nodes[1]
+            .ask::<String>(("CLUSTER", "NODES"))
+            .contains("slave,fail ")
+    });
+    let mut new = impatient.open(NAME).unwrap();
+    assert_fails!(new.insert_many(&list(0..100)), Error::ReplicaMissing { .. });
+    find_all(&mut filter, KEYS..KEYS + 100).unwrap();
+    impatient.trust(NAME).unwrap();
+    new.insert_many(&list(0..100)).unwrap();
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn an_atomic_migration_among_several_databases_takes_no_write_that_it_could_misplace() {
+    let settings =
+        Server::start(IN_MEMORY).ask::<Vec<String>>(("CONFIG", "GET", "cluster-databases"));
+    if settings.is_empty() {
+        eprintln!("this server has no CLUSTER MIGRATESLOTS");
+        return;
+    }
+    let cluster =
+        Cluster::start_with("appendonly no\ncluster-databases 4\nenable-debug-command local");
+    let mut filter = push_with_room(&cluster, KEYS);
+    filter.insert_many(&list(0..1000)).unwrap();
+    let (source, shard) = (&cluster.nodes[0], &cluster.nodes[0].keys(SHARDS)[0]);
+    let mut other_database = redis::pipe();
+    other_database
+        .cmd("SELECT")
+        .arg(2)
+        .set(format!("{{{shard}}}"), "");
+    other_database.exec(&mut source.connect()).unwrap();
+
+    let slot = cluster.slot(shard);
+    source.run(("DEBUG", "SLOTMIGRATION", "PREVENT-PAUSE", 1));
+    source.run((
+        "CLUSTER",
+        "MIGRATESLOTS",
+        "SLOTSRANGE",
+        slot,
+        slot,
+        "NODE",
+        cluster.id(1),
+    ));
+    assert_fails!(filter.insert_many(&list(1000..2000)), Error::Migrating(_));
+    find_all(&mut filter, 0..1000).unwrap();
+    source.run(("DEBUG", "SLOTMIGRATION", "PREVENT-PAUSE", 0));
+    wait_until("inserts work", || {
+        filter.insert_many(&list(1000..2000)).is_ok()
+    });
+    assert_eq!(holder(&cluster, shard), 1);
+    find_all(&mut filter, 0..2000).unwrap();
 }

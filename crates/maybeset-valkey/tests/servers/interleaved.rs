@@ -33,7 +33,7 @@ fn expire_lease(server: &Server) -> bool {
 #[test]
 #[ignore = "needs a server"]
 fn a_shard_lost_during_a_read_never_reads_as_absent() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     let reads: [fn(&mut SharedFilter) -> _; 2] = [
         |filter| find_all(filter, 0..12),
         |filter| filter.pull().map(|pulled| assert!(pulled == old())),
@@ -62,7 +62,7 @@ fn a_shard_lost_during_a_read_never_reads_as_absent() {
 #[test]
 #[ignore = "needs a server"]
 fn during_a_push_readers_see_one_whole_filter_and_inserts_fail_or_land_in_the_new_one() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     let direct = client(&server);
     let mut first = direct.push(NAME, &old()).unwrap();
     let (mut has_begun, mut refused, mut expected) = (false, 0, new());
@@ -97,7 +97,7 @@ fn during_a_push_readers_see_one_whole_filter_and_inserts_fail_or_land_in_the_ne
 #[test]
 #[ignore = "needs a server"]
 fn an_insert_that_a_push_overtakes_fails_and_leaves_nothing() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     let mut failures = 0;
     at_every_step(|trigger| {
         client(&server).push(NAME, &old()).unwrap();
@@ -125,11 +125,11 @@ fn an_insert_that_a_push_overtakes_fails_and_leaves_nothing() {
 #[test]
 #[ignore = "needs a server"]
 fn a_pusher_that_dies_leaves_one_whole_filter_and_the_next_push_tidies_up() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     let direct = client(&server);
     at_every_step(|trigger| {
         let mut first = direct.push(NAME, &old()).unwrap();
-        assert_eq!(server.keys("*").len(), 1 + 3);
+        assert_eq!(server.keys("*").len(), 1 + 2 + 3);
         _ = relayed(&server, push_new, |_| match trigger.fires() {
             true => Flow::Cut,
             false => Flow::Pass,
@@ -152,7 +152,7 @@ fn a_pusher_that_dies_leaves_one_whole_filter_and_the_next_push_tidies_up() {
 #[test]
 #[ignore = "needs a server"]
 fn a_pusher_that_stalls_past_its_lease_cannot_discard_later_inserts() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     let mut stalls = 0;
     at_every_step(|trigger| {
         let mut first = client(&server).push(NAME, &old()).unwrap();
@@ -176,7 +176,7 @@ fn a_pusher_that_stalls_past_its_lease_cannot_discard_later_inserts() {
 #[test]
 #[ignore = "needs a server"]
 fn a_create_that_another_overtakes_opens_the_other_filter() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     let mut overtaken = 0;
     at_every_step(|trigger| {
         server.run("FLUSHALL");

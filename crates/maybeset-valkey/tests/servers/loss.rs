@@ -9,7 +9,7 @@ const KEYS: u64 = 30_000;
 #[test]
 #[ignore = "needs a server"]
 fn a_lost_shard_is_an_error_even_after_an_insert_recreates_it() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     let losses: [fn(&Server, &str); 3] = [
         |server, shard| server.run(("DEL", shard)),
         |server, shard| server.run(("PEXPIREAT", shard, 1)),
@@ -36,20 +36,20 @@ fn a_lost_shard_is_an_error_even_after_an_insert_recreates_it() {
 #[test]
 #[ignore = "needs a server"]
 fn a_flushed_filter_is_an_error_even_after_its_name_is_used_again() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     let mut filter = push_full(&client(&server), KEYS);
     server.run("FLUSHALL");
     assert_fails!(filter.contains(&1), Error::NotFound(_));
     assert_fails!(filter.insert(&1), Error::NotFound(_));
     let same_shape = client(&server).create_with_shape(NAME, *filter.shape());
-    same_shape.unwrap();
+    assert!(same_shape.unwrap().was_created());
     assert_fails!(filter.contains(&1), Error::Replaced(_));
 }
 
 #[test]
 #[ignore = "needs a server"]
 fn a_filter_that_lost_its_shape_is_not_created_empty() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     let client = client(&server);
     push_full(&client, KEYS);
     server.run(("DEL", CATALOG));
@@ -59,14 +59,19 @@ fn a_filter_that_lost_its_shape_is_not_created_empty() {
     server.run(("DEL", CATALOG));
     assert!(client.drop_filter(NAME).unwrap());
     assert_eq!(server.keys("*"), [""; 0]);
+
+    push_full(&client, KEYS);
+    server.run(("DEL", CATALOG, server.keys("*@*")));
+    assert!(client.drop_filter(NAME).unwrap());
+    assert_eq!(server.keys("*"), [""; 0]);
 }
 
 #[test]
 #[ignore = "needs a server"]
 fn keys_that_hold_something_else_are_errors() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     let client = client(&server);
-    for field in ["format", "generation", "shard_lines", "shape"] {
+    for field in ["format", "generation", "shard_lines", "shape", "ledger"] {
         for value in ["", "0", "-1", "x", "18446744073709551615"] {
             let mut filter = push_full(&client, 100);
             server.run(("HSET", CATALOG, field, value));
@@ -95,7 +100,7 @@ fn keys_that_hold_something_else_are_errors() {
 #[test]
 #[ignore = "needs a server"]
 fn eviction_never_gives_a_false_negative() {
-    let server = Server::start("maxmemory 8mb\nmaxmemory-policy allkeys-random");
+    let server = Server::start("appendonly no\nmaxmemory 8mb\nmaxmemory-policy allkeys-random");
     let mut filter = push_full(&client(&server), 1_000_000);
     let mut lost_shards = 0;
     for round in 0..2000_u64 {
@@ -124,7 +129,7 @@ fn eviction_never_gives_a_false_negative() {
 #[test]
 #[ignore = "needs a server"]
 fn a_push_that_does_not_fit_keeps_the_old_filter() {
-    let server = Server::start("maxmemory 12mb");
+    let server = Server::start("appendonly no\nmaxmemory 12mb");
     let client = client(&server);
     let mut filter = push_full(&client, KEYS);
     let shards = server.keys(SHARDS);
@@ -147,7 +152,7 @@ fn a_push_that_does_not_fit_keeps_the_old_filter() {
 #[test]
 #[ignore = "needs a server"]
 fn a_late_reply_is_a_timeout_and_never_the_answer_to_the_next_call() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     push_full(&client(&server), KEYS);
     let client = client(&server).timeout(Duration::from_secs(1));
     let mut filter = client.open(NAME).unwrap();
@@ -168,4 +173,5 @@ fn a_killed_server_is_an_error_and_comes_back_with_every_key() {
     assert_fails!(filter.insert("ada"), Error::Connection { .. });
     server.restart();
     find_all(&mut filter, 0..2000).unwrap();
+    assert!(filter.insert("ada").unwrap());
 }

@@ -4,10 +4,16 @@
 //! `MAYBESET_SERVER` names.
 
 mod access;
+mod batching;
 mod cluster;
-mod durability;
+#[cfg(target_os = "linux")]
+mod crashes;
+#[cfg(unix)]
+mod failovers;
+mod first_format;
 mod interleaved;
 mod loss;
+mod rebuilding;
 mod relay;
 mod single;
 
@@ -21,6 +27,9 @@ use maybeset_valkey::{Client, Error, SharedFilter};
 const NAME: &str = "names";
 const CATALOG: &str = "maybeset:names";
 const SHARDS: &str = "maybeset:names#*";
+
+/// For tests that do not restart the server. Pushes then need not wait for the disk.
+const IN_MEMORY: &str = "appendonly no";
 
 /// Asserts that a call failed with an error of this pattern.
 macro_rules! assert_fails {
@@ -73,6 +82,33 @@ fn find_all(filter: &mut SharedFilter, keys: Range<u64>) -> Result<(), Error> {
     let present = count_present(filter, keys.clone())?;
     assert_eq!(present, keys.count(), "false negatives");
     Ok(())
+}
+
+/// Asserts that both this handle and a new one refuse to answer, and give this reason.
+#[track_caller]
+fn assert_stopped(old: &mut SharedFilter, client: &Client, reason: &str) {
+    for filter in [old, &mut client.open(NAME).unwrap()] {
+        // The first call may only find that the connection has broken.
+        _ = filter.contains(&0);
+        let error = count_present(filter, 0..100).unwrap_err();
+        let message = error.to_string();
+        assert!(matches!(error, Error::Stopped { .. }), "{message}");
+        assert!(
+            message.contains(reason) && message.contains("maybeset trust"),
+            "{message}"
+        );
+    }
+}
+
+/// The number of these keys that the server's bits really lack.
+fn count_lost(client: &Client, keys: Range<u64>) -> usize {
+    let mut heedless = client.clone().accept_data_loss(true).open(NAME).unwrap();
+    keys.clone().count() - count_present(&mut heedless, keys).unwrap()
+}
+
+/// Publishes a filter with the keys `0..100`, and room for many more.
+fn push_roomy(client: &Client) -> SharedFilter {
+    client.push(NAME, &local(shape(30_000, 1), 0..100)).unwrap()
 }
 
 /// Absent keys pass as often as the model says of `inserted` keys, within five standard deviations.

@@ -11,7 +11,7 @@ use crate::*;
 #[test]
 #[ignore = "needs a server"]
 fn it_is_the_blocked_filter_bit_for_bit_in_every_layout() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     let free = [1, 7, 16].map(|hashes| (Layout::Free, hashes));
     let lanes = Layout::ALL.map(|layout| layout.lanes().map(|hashes| (layout, hashes)));
     for (layout, hashes) in free.into_iter().chain(lanes.into_iter().flatten()) {
@@ -41,7 +41,7 @@ fn it_is_the_blocked_filter_bit_for_bit_in_every_layout() {
 #[test]
 #[ignore = "needs a server"]
 fn the_layout_on_the_server_is_the_documented_one() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     let filter = local(shape(30_000, 1), 0..30_000);
     client(&server).push(NAME, &filter).unwrap();
     let (format, id, shard_lines, stored): (u64, u64, usize, Vec<u8>) = server.ask((
@@ -49,7 +49,7 @@ fn the_layout_on_the_server_is_the_documented_one() {
         CATALOG,
         ("format", "generation", "shard_lines", "shape"),
     ));
-    assert_eq!((format, shard_lines), (1, 255));
+    assert_eq!((format, shard_lines), (2, 255));
     assert_eq!(stored, filter.shape().to_bytes());
     for (index, lines) in filter.as_bytes().chunks(64 * shard_lines).enumerate() {
         let shard: Vec<u8> = server.ask(("GET", format!("{CATALOG}#{id:x}.{index}")));
@@ -60,7 +60,7 @@ fn the_layout_on_the_server_is_the_documented_one() {
 #[test]
 #[ignore = "needs a server"]
 fn a_name_is_created_opened_replaced_and_dropped() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     let client = client(&server);
     let mut neighbour = client.create("names.2", 100, 0.01).unwrap();
     assert_fails!(client.open(NAME), Error::NotFound(_));
@@ -70,6 +70,7 @@ fn a_name_is_created_opened_replaced_and_dropped() {
     first.insert("ada").unwrap();
     first.insert_many::<u64>(&[]).unwrap();
     let mut again = client.create(NAME, 1000, 0.01).unwrap();
+    assert!(first.was_created() && !again.was_created());
     assert!(again.contains("ada").unwrap());
     assert_fails!(client.create(NAME, 2000, 0.01), Error::Mismatch(_));
     assert_fails!(client.create("other", 1000, 0.0), Error::Filter(_));
@@ -96,7 +97,7 @@ fn a_name_is_created_opened_replaced_and_dropped() {
 #[test]
 #[ignore = "needs a server"]
 fn a_description_is_exact_when_small_and_close_when_sampled() {
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     // A sample has 3 million keys, so their number is known to 0.06% and the rate to 0.4%.
     for (keys, tolerance) in [(100_000, 0.0), (5_000_000, 0.02)] {
         let filter = local(shape(keys, 1), 0..keys);
@@ -119,7 +120,7 @@ fn a_description_is_exact_when_small_and_close_when_sampled() {
 #[ignore = "needs a server"]
 fn writers_that_create_and_insert_at_once_share_one_filter() {
     const KEYS: u64 = 5000;
-    let server = Server::start("");
+    let server = Server::start(IN_MEMORY);
     let start = Barrier::new(4);
     let write = || {
         start.wait();
@@ -146,7 +147,7 @@ fn writers_that_create_and_insert_at_once_share_one_filter() {
 fn a_filter_can_be_larger_than_the_largest_string() {
     // Without the append-only file, which would put it all on the disk.
     let server = Server::start("appendonly no");
-    let client = client(&server).accept_data_loss(true);
+    let client = client(&server);
     let builder = BlockedFilter::builder().bits(8 * (520 << 20)).hashes(7);
     let mut local = local(builder.seed(1).shape().unwrap(), 0..10_000);
     assert!(local.as_bytes()[512 << 20..].iter().any(|&byte| byte != 0));
@@ -160,5 +161,54 @@ fn a_filter_can_be_larger_than_the_largest_string() {
     assert!(shared.pull().unwrap() == local);
     for shard in server.keys(SHARDS) {
         assert!(server.ask::<u64>(("STRLEN", shard)) <= 1 << 20);
+    }
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn creating_and_pushing_do_not_scan_the_database() {
+    let server = Server::start(IN_MEMORY);
+    client(&server).create("other", 1000, 0.01).unwrap();
+    push_full(&client(&server), 1000);
+    let commands: String = server.ask(("INFO", "commandstats"));
+    assert!(commands.contains("cmdstat_eval") && !commands.contains("cmdstat_scan"));
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn a_filter_that_ignores_case_does_so_for_every_client_and_after_a_rebuild() {
+    let server = Server::start(IN_MEMORY);
+    let client = client(&server);
+    let builder = BlockedFilter::builder().capacity(1000).fpr(0.01);
+    let mut filter = builder.ignore_ascii_case(true).build().unwrap();
+    filter.insert("Ada");
+    client.push(NAME, &filter).unwrap();
+    assert_fails!(client.create(NAME, 1000, 0.01), Error::Mismatch(_));
+
+    let mut shared = client.open(NAME).unwrap();
+    assert!(shared.contains("ADA").unwrap() && !shared.insert("ada").unwrap());
+    let mut rebuild = client.rebuild(NAME, 5000, 0.01).unwrap();
+    rebuild.insert_many(&["aDa"]).unwrap();
+    shared.insert_many(&["GRACE"]).unwrap();
+    rebuild.finish().unwrap();
+    let pulled = client.open(NAME).unwrap().pull().unwrap();
+    assert!(pulled.contains("adA") && pulled.contains("Grace"));
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn a_handle_learns_from_a_small_sample_that_others_have_overfilled_the_filter() {
+    let server = Server::start(IN_MEMORY);
+    for capacity in [2000, 1_000_000] {
+        let nearly_full = local(shape(capacity, 1), 0..capacity / 100 * 96);
+        let mut writer = client(&server).push(NAME, &nearly_full).unwrap();
+        let mut reader = client(&server).open(NAME).unwrap();
+        assert!(!reader.is_past_capacity().unwrap());
+        writer
+            .insert_many(&list(capacity..capacity / 100 * 108))
+            .unwrap();
+        server.run(("CONFIG", "RESETSTAT"));
+        assert!(reader.is_past_capacity().unwrap());
+        assert!(server.info::<u64>("total_net_output_bytes") < 32 << 10);
     }
 }

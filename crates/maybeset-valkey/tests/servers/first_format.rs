@@ -1,0 +1,56 @@
+//! A filter that release 0.1.0 stored. Its files in `tests/format-1` are never made again.
+//!
+//! That release pushed `user0` to `user9999`, and then added up to `user11999`. `dump.rdb` is a
+//! snapshot of Redis 7.0 after that, and `false-positives.txt` is what the release's `check` printed
+//! of the next 8,000 names.
+
+use std::fs;
+
+use crate::*;
+
+fn names(range: Range<u64>) -> Vec<String> {
+    range.map(|number| format!("user{number}")).collect()
+}
+
+fn present(filter: &mut SharedFilter, range: Range<u64>) -> Vec<String> {
+    let names = names(range);
+    let mut answers = vec![false; names.len()];
+    filter.contains_many(&names, &mut answers).unwrap();
+    let found = names.into_iter().zip(answers).filter(|(_, answer)| *answer);
+    found.map(|(name, _)| name).collect()
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn it_gives_the_same_answers_takes_inserts_and_is_guarded_from_then_on() {
+    let mut server = Server::start(IN_MEMORY);
+    fs::write(
+        server.path("dump.rdb"),
+        include_bytes!("../format-1/dump.rdb"),
+    )
+    .unwrap();
+    server.restart();
+    let client = client(&server);
+    let mut filter = client.create(NAME, 14_000, 0.01).unwrap();
+    assert_eq!(present(&mut filter, 0..12_000), names(0..12_000));
+    let false_positives = include_str!("../format-1/false-positives.txt");
+    assert!(
+        present(&mut filter, 12_000..20_000)
+            .iter()
+            .eq(false_positives.lines())
+    );
+    assert_eq!(server.info::<u64>("rdb_changes_since_last_save"), 0);
+
+    assert!(filter.insert("ada").unwrap());
+    assert!(client.open(NAME).unwrap().contains("ada").unwrap());
+    // Clients of that release can go on using it.
+    assert_eq!(server.ask::<u64>(("HGET", CATALOG, "format")), 1);
+    server.run("SAVE");
+    server.restart();
+    assert_stopped(&mut filter, &client, "restarted");
+
+    let mut rebuild = client.rebuild(NAME, 50_000, 0.01).unwrap();
+    rebuild.insert_many(&names(0..12_000)).unwrap();
+    rebuild.finish().unwrap();
+    assert_eq!(present(&mut filter, 0..12_000), names(0..12_000));
+}

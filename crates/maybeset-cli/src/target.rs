@@ -136,7 +136,7 @@ impl CheckTarget for SharedFilter {
     }
 
     fn look_up(&mut self, hashes: &[KeyHash], answers: &mut [bool]) -> Result<()> {
-        Ok(self.contains_hashes(KeyHash::bits_of(hashes), answers)?)
+        Ok(self.contains_many_unchecked(hashes, answers)?)
     }
 }
 

@@ -2,7 +2,7 @@ use crate::{Server, wait_until};
 
 const SETTINGS: &str = "\
 cluster-enabled yes
-cluster-port SPARE_PORT
+cluster-port BUS_PORT
 cluster-node-timeout 3000
 cluster-allow-replica-migration no";
 
@@ -95,7 +95,7 @@ impl Cluster {
 
     fn join(&mut self, node: Server) {
         for other in &self.nodes {
-            node.run(("CLUSTER", "MEET", "127.0.0.1", other.port, other.spare_port));
+            node.run(("CLUSTER", "MEET", "127.0.0.1", other.port, other.bus_port));
         }
         self.nodes.push(node);
     }

@@ -18,8 +18,10 @@ pub(crate) const PRELOAD: &str = "slow_disk.so";
 pub struct Server {
     /// The port of its clients.
     pub port: u16,
-    /// Its cluster bus, if it has one, or the port that the settings call `SPARE_PORT`.
-    pub spare_port: u16,
+    /// The port that the settings may call `BUS_PORT`, for a cluster's bus.
+    pub bus_port: u16,
+    /// The port that the settings may call `TLS_PORT`.
+    pub tls_port: u16,
     process: Child,
     directory: TempDir,
 }
@@ -44,14 +46,17 @@ impl Server {
 
     fn start_with(settings: &str, prepare: impl FnOnce(&Path)) -> Self {
         let directory = TempDir::new().unwrap();
-        let (port, spare_port) = (unused_port(), unused_port());
-        let settings = settings.replace("SPARE_PORT", &spare_port.to_string());
+        let [port, bus_port, tls_port] = [(); 3].map(|()| unused_port());
+        let settings = settings
+            .replace("BUS_PORT", &bus_port.to_string())
+            .replace("TLS_PORT", &tls_port.to_string());
         let configuration = format!("bind 127.0.0.1\nport {port}\nlogfile log\n{settings}\n");
         fs::write(directory.path().join("server.conf"), configuration).unwrap();
         prepare(directory.path());
         Self {
             port,
-            spare_port,
+            bus_port,
+            tls_port,
             process: launch(&directory, READY),
             directory,
         }
@@ -144,14 +149,16 @@ impl Server {
 
     /// Sends the process a signal, such as `STOP` or `CONT`.
     pub fn signal(&self, name: &str) {
-        let command = format!("kill -{name} {}", self.process.id());
-        assert!(
-            Command::new("sh")
-                .args(["-c", &command])
-                .status()
-                .unwrap()
-                .success()
-        );
+        // The shell waits for its input to close. A SIGCHLD that came while this thread was still
+        // spawning it would go to another thread, and interrupt that one's call.
+        let command = format!("read _; kill -{name} {}", self.process.id());
+        let mut shell = Command::new("sh");
+        let mut shell = shell
+            .args(["-c", &command])
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
+        assert!(shell.wait().unwrap().success());
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use std::{fmt, iter, thread};
 
 use futures_channel::oneshot;
-use maybeset::{Key, KeyHasher};
+use maybeset::{HashedKey, Key, KeyHash, KeyHasher};
 
 use crate::generation::ROUND_KEYS;
 use crate::{Error, Result, SharedFilter};
@@ -41,13 +41,12 @@ enum Request {
 }
 
 struct KeyRequest {
-    hash: u64,
-    /// `reopen` may change the filter's hasher while the request waits.
-    hasher: KeyHasher,
+    /// It knows its hasher, which `reopen` may change while the request waits.
+    key: HashedKey,
     reply: oneshot::Sender<Result<bool>>,
 }
 
-type BatchCall = fn(&mut SharedFilter, &[u64], &mut [bool]) -> Result<()>;
+type BatchCall = fn(&mut SharedFilter, &[KeyHash], &mut [bool]) -> Result<()>;
 
 const THREAD_LIVES: &str = "a filter's threads run until its last handle is dropped";
 
@@ -55,9 +54,9 @@ impl AsyncFilter {
     pub(crate) fn start(reader: SharedFilter, writer: SharedFilter) -> Self {
         Self(Arc::new(Queues {
             hasher: RwLock::new(*reader.shape().hasher()),
-            lookups: spawn(reader, SharedFilter::contains_hashes),
+            lookups: spawn(reader, SharedFilter::contains_many_unchecked),
             inserts: spawn(writer, |filter, hashes, was_new| {
-                filter.insert_hashes(hashes, Some(was_new))
+                filter.insert_many_unchecked(hashes, Some(was_new))
             }),
         }))
     }
@@ -103,12 +102,8 @@ impl AsyncFilter {
         key: &K,
     ) -> oneshot::Receiver<Result<bool>> {
         let hasher = *self.0.hasher.read().unwrap_or_else(PoisonError::into_inner);
-        let (hash, (reply, answer)) = (hasher.hash(key), oneshot::channel());
-        let request = KeyRequest {
-            hash,
-            hasher,
-            reply,
-        };
+        let (key, (reply, answer)) = (hasher.hashed(key), oneshot::channel());
+        let request = KeyRequest { key, reply };
         queue.send(Request::Key(request)).expect(THREAD_LIVES);
         answer
     }
@@ -133,6 +128,7 @@ fn spawn(filter: SharedFilter, batch_call: BatchCall) -> Sender<Request> {
 /// Nothing waits for a batch to fill: it is whatever arrived during the last round trip.
 fn serve(mut filter: SharedFilter, batch_call: BatchCall, requests: &Receiver<Request>) {
     let (mut batch, mut hashes, mut answers) = (Vec::new(), Vec::new(), Vec::new());
+    let mut replies = Vec::new();
     for first in requests {
         for request in iter::once(first)
             .chain(requests.try_iter())
@@ -143,17 +139,20 @@ fn serve(mut filter: SharedFilter, batch_call: BatchCall, requests: &Receiver<Re
                 Request::Call(work) => work(&mut filter),
             }
         }
-        for stale in batch.extract_if(.., |it| it.hasher != *filter.shape().hasher()) {
-            _ = stale
-                .reply
-                .send(Err(Error::Replaced(filter.name().to_owned())));
-        }
         hashes.clear();
-        hashes.extend(batch.iter().map(|request| request.hash));
+        for KeyRequest { key, reply } in batch.drain(..) {
+            match key.for_hasher(filter.shape().hasher()) {
+                Ok(hash) => {
+                    hashes.push(hash);
+                    replies.push(reply);
+                }
+                Err(_) => _ = reply.send(Err(Error::Replaced(filter.name().to_owned()))),
+            }
+        }
         answers.resize(hashes.len(), false);
         let result = batch_call(&mut filter, &hashes, &mut answers);
-        for (request, &answer) in batch.drain(..).zip(&answers) {
-            _ = request.reply.send(result.clone().map(|()| answer));
+        for (reply, &answer) in replies.drain(..).zip(&answers) {
+            _ = reply.send(result.clone().map(|()| answer));
         }
     }
 }

@@ -3,7 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use maybeset::BitGeometry;
+use maybeset::KeyHash;
+use maybeset::variant::BitGeometry;
 use redis::{Cmd, Value};
 
 use crate::catalog::Status;
@@ -30,7 +31,7 @@ pub struct Findings {
 pub fn write(
     session: &mut Session,
     generation: &Generation,
-    hashes: &[u64],
+    hashes: &[KeyHash],
     findings: &mut Findings,
 ) -> Result<Option<Status>> {
     let mut probes = generation.probes(hashes);
@@ -56,7 +57,7 @@ fn deciding_shards(
     session: &mut Session,
     generation: &Generation,
     probes: &[Probe],
-    hashes: &[u64],
+    hashes: &[KeyHash],
 ) -> Result<Vec<u32>> {
     let mut deciders = vec![0; hashes.len()];
     for probe in probes {
@@ -90,7 +91,7 @@ fn set_bits(
     session: &mut Session,
     generation: &Generation,
     probes: &[Probe],
-    hashes: &[u64],
+    hashes: &[KeyHash],
     findings: &mut Findings,
 ) -> Result<Option<Status>> {
     let shape = &generation.shape;
@@ -156,7 +157,7 @@ fn set_bits(
 fn encode(
     generation: &Generation,
     group: &[Probe],
-    hashes: &[u64],
+    hashes: &[KeyHash],
     raises_count: bool,
     command: &mut Cmd,
 ) {

@@ -121,6 +121,18 @@ pub enum Error {
         replica: String,
     },
 
+    /// A replica of the server has been promoted, and may have keys that the server lacks.
+    #[error(
+        "the replica {replica} has been promoted in place of {server}; connect to it or, \
+         if it was split off on purpose, run `maybeset trust`"
+    )]
+    Superseded {
+        /// The old primary's address.
+        server: String,
+        /// The new one's.
+        replica: String,
+    },
+
     /// The node at this address is moving slots by `CLUSTER MIGRATESLOTS`, in a cluster of several
     /// databases.
     #[error("{0} is migrating slots, which can put writes in the wrong database; try again later")]

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use maybeset::{Blocked, BlockedFilter, Fixed, Key, Shape};
+use maybeset::variant::Fixed;
+use maybeset::{Blocked, BlockedFilter, HashedKeys, Key, KeyHash, Shape};
 
 use crate::generation::ROUND_KEYS;
 use crate::insert::{Destination, insert};
@@ -58,7 +59,7 @@ impl SharedFilter {
     /// Whether `key` may be present. False means that it was never inserted.
     pub fn contains<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool> {
         let mut answer = [true];
-        self.contains_hashes(&[self.shape().hasher().hash(key)], &mut answer)?;
+        self.contains_many_unchecked(&[self.shape().hasher().hash(key)], &mut answer)?;
         Ok(answer[0])
     }
 
@@ -67,14 +68,28 @@ impl SharedFilter {
     /// # Panics
     /// If the slices differ in length.
     pub fn contains_many<K: Key>(&mut self, keys: &[K], answers: &mut [bool]) -> Result<()> {
-        self.contains_hashes(&self.hash_all(keys), answers)
+        self.contains_many_unchecked(&self.hash_all(keys), answers)
     }
 
-    /// [`contains_many`](Self::contains_many) for hashes from this filter's [`Shape::hasher`].
+    /// [`contains_many`](Self::contains_many) for keys that were hashed once for many filters.
+    ///
+    /// # Panics
+    /// If the keys and the answers differ in number.
+    pub fn contains_many_hashed(&mut self, keys: &HashedKeys, answers: &mut [bool]) -> Result<()> {
+        answers.fill(true);
+        self.contains_many_unchecked(keys.for_hasher(self.shape().hasher())?, answers)
+    }
+
+    /// [`contains_many`](Self::contains_many) for hashes that must come from this filter's
+    /// [`Shape::hasher`]. Any others get wrong answers.
     ///
     /// # Panics
     /// If the slices differ in length.
-    pub fn contains_hashes(&mut self, hashes: &[u64], answers: &mut [bool]) -> Result<()> {
+    pub fn contains_many_unchecked(
+        &mut self,
+        hashes: &[KeyHash],
+        answers: &mut [bool],
+    ) -> Result<()> {
         assert_eq!(hashes.len(), answers.len(), "one answer for each key");
         let result = (hashes.chunks(ROUND_KEYS))
             .zip(answers.chunks_mut(ROUND_KEYS))
@@ -87,7 +102,7 @@ impl SharedFilter {
     /// insert one key at once, at most one is told so.
     pub fn insert<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool> {
         let mut was_new = [false];
-        self.insert_hashes(&[self.shape().hasher().hash(key)], Some(&mut was_new))?;
+        self.insert_many_unchecked(&[self.shape().hasher().hash(key)], Some(&mut was_new))?;
         Ok(was_new[0])
     }
 
@@ -96,24 +111,41 @@ impl SharedFilter {
     /// It gives no answers, so it also works on a filter that has
     /// [`Stopped`](crate::Error::Stopped).
     pub fn insert_many<K: Key>(&mut self, keys: &[K]) -> Result<()> {
-        self.insert_hashes(&self.hash_all(keys), None)
+        self.insert_many_unchecked(&self.hash_all(keys), None)
     }
 
     /// [`insert_many`](Self::insert_many), with the answers that single inserts in order would give.
-    /// While a slot is changing hands, the order among keys of one line can differ.
+    /// While a slot is changing hands, the order among keys of one line can differ. So can
+    /// that among keys whose lines lie in several shards.
     ///
     /// # Panics
     /// If the slices differ in length.
     pub fn insert_many_into<K: Key>(&mut self, keys: &[K], was_new: &mut [bool]) -> Result<()> {
-        self.insert_hashes(&self.hash_all(keys), Some(was_new))
+        self.insert_many_unchecked(&self.hash_all(keys), Some(was_new))
     }
 
-    /// [`insert_many_into`](Self::insert_many_into) for hashes from this filter's
-    /// [`Shape::hasher`].
+    /// [`insert_many_into`](Self::insert_many_into) for keys that were hashed once for many filters.
+    ///
+    /// # Panics
+    /// If the keys and the answers differ in number.
+    pub fn insert_many_hashed(
+        &mut self,
+        keys: &HashedKeys,
+        was_new: Option<&mut [bool]>,
+    ) -> Result<()> {
+        self.insert_many_unchecked(keys.for_hasher(self.shape().hasher())?, was_new)
+    }
+
+    /// [`insert_many_into`](Self::insert_many_into) for hashes that must come from this filter's
+    /// [`Shape::hasher`]. The keys of any others will read as absent.
     ///
     /// # Panics
     /// If the slices differ in length.
-    pub fn insert_hashes(&mut self, hashes: &[u64], was_new: Option<&mut [bool]>) -> Result<()> {
+    pub fn insert_many_unchecked(
+        &mut self,
+        hashes: &[KeyHash],
+        was_new: Option<&mut [bool]>,
+    ) -> Result<()> {
         if let Some(was_new) = &was_new {
             assert_eq!(hashes.len(), was_new.len(), "one answer for each key");
         }
@@ -174,8 +206,8 @@ impl SharedFilter {
             .is_some_and(|target| keys > target.capacity))
     }
 
-    pub(crate) fn hash_all<K: Key>(&self, keys: &[K]) -> Vec<u64> {
-        let mut hashes = vec![0; keys.len()];
+    pub(crate) fn hash_all<K: Key>(&self, keys: &[K]) -> Vec<KeyHash> {
+        let mut hashes = vec![KeyHash::default(); keys.len()];
         self.shape().hasher().hash_many(keys, &mut hashes);
         hashes
     }

@@ -9,7 +9,7 @@ use std::mem;
 use std::ops::Range;
 
 use maybeset::variant::BitGeometry;
-use maybeset::{Blocked, Shape};
+use maybeset::{Blocked, KeyHash, Shape};
 use redis::Value;
 
 use crate::name::Name;
@@ -107,10 +107,10 @@ impl Generation {
 
     /// Calls `visit` with each of the key's bits in the probe's line, counted from its start.
     #[inline]
-    pub fn for_each_bit(&self, probe: &Probe, hashes: &[u64], mut visit: impl FnMut(u64)) {
+    pub fn for_each_bit(&self, probe: &Probe, hashes: &[KeyHash], mut visit: impl FnMut(u64)) {
         let line = u64::from(probe.shard) * self.shard_lines + u64::from(probe.line);
         let geometry = self.shape.geometry();
-        geometry.for_each_position(hashes[probe.index as usize], |position| {
+        geometry.for_each_position(hashes[probe.index as usize].bits(), |position| {
             if position / LINE_BITS == line {
                 visit(position % LINE_BITS);
             }
@@ -118,21 +118,23 @@ impl Generation {
     }
 
     /// The lines of at most [`ROUND_KEYS`] keys, in order. Keys of one line keep their own order.
-    pub fn probes(&self, hashes: &[u64]) -> Vec<Probe> {
+    pub fn probes(&self, hashes: &[KeyHash]) -> Vec<Probe> {
         let mut probes = Vec::with_capacity(hashes.len());
         for (index, &hash) in (0..).zip(hashes) {
             // `for_each_line` counts in `usize`, and a 32-bit client may use a filter beyond that.
             let mut previous = u64::MAX;
-            self.shape.geometry().for_each_position(hash, |position| {
-                let line = position / LINE_BITS;
-                if mem::replace(&mut previous, line) != line {
-                    probes.push(Probe {
-                        shard: (line / self.shard_lines) as u32,
-                        line: (line % self.shard_lines) as u32,
-                        index,
-                    });
-                }
-            });
+            self.shape
+                .geometry()
+                .for_each_position(hash.bits(), |position| {
+                    let line = position / LINE_BITS;
+                    if mem::replace(&mut previous, line) != line {
+                        probes.push(Probe {
+                            shard: (line / self.shard_lines) as u32,
+                            line: (line % self.shard_lines) as u32,
+                            index,
+                        });
+                    }
+                });
         }
         probes.sort_unstable_by_key(|probe| {
             u64::from(probe.shard) << 40 | u64::from(probe.line) << 20 | u64::from(probe.index)
@@ -181,9 +183,7 @@ mod tests {
             }
             assert_eq!(end, shape.size_in_bytes());
 
-            let hashes: Vec<_> = (0..500_u32)
-                .map(|key| shape.hasher().hash(&key).bits())
-                .collect();
+            let hashes: Vec<_> = (0..500_u32).map(|key| shape.hasher().hash(&key)).collect();
             let probes = generation.probes(&hashes);
             assert!(probes.is_sorted());
             let mut found = vec![BTreeSet::new(); hashes.len()];

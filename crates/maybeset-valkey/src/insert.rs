@@ -1,6 +1,8 @@
 //! Inserts: write to every generation that needs the keys, then check that those were the right
 //! ones, on servers that the ledger knows.
 
+use maybeset::KeyHash;
+
 use crate::bitfield::{self, Findings};
 use crate::catalog::{Entry, Status};
 use crate::session::{ATTEMPTS, Session, Use};
@@ -30,7 +32,7 @@ struct Outcome {
 pub fn insert(
     session: &mut Session,
     destination: Destination,
-    hashes: &[u64],
+    hashes: &[KeyHash],
     was_new: Option<&mut [bool]>,
 ) -> Result<()> {
     let mut outcomes = Vec::new();
@@ -69,7 +71,7 @@ pub fn insert(
 fn write_until_confirmed(
     session: &mut Session,
     destination: Destination,
-    hashes: &[u64],
+    hashes: &[KeyHash],
     wants_answers: bool,
     outcomes: &mut Vec<Outcome>,
 ) -> Result<()> {

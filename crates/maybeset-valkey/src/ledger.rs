@@ -15,7 +15,7 @@ use crate::net::{Fsync, Member, Process};
 pub struct Ledger {
     /// The generation that a push or create made. Its rebuilds hold the same keys.
     pub lineage: u64,
-    /// Whether a rebuild has been published since, which may have changed the size.
+    /// Whether a rebuild has chosen the size, which `create` then does not question.
     pub is_rebuilt: bool,
     pub holders: Vec<Holder>,
     /// Every acknowledged write is on disk, so a restart loses nothing.

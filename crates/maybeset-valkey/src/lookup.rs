@@ -1,6 +1,8 @@
 //! Lookups: fetch each key's line and test it here. One `GETRANGE` costs the server a fraction of
 //! the k reads of a `BITFIELD_RO`.
 
+use maybeset::KeyHash;
+
 use crate::catalog::Status;
 use crate::generation::{Generation, LINE_BYTES, Probe, groups};
 use crate::net::{Access, Job, bytes};
@@ -15,7 +17,7 @@ const KEYS_A_TASK: usize = 512;
 const NEAR_LINES: u32 = 4;
 
 /// Answers for at most a round of keys.
-pub fn look_up(session: &mut Session, hashes: &[u64], answers: &mut [bool]) -> Result<()> {
+pub fn look_up(session: &mut Session, hashes: &[KeyHash], answers: &mut [bool]) -> Result<()> {
     session.read(|session| {
         let generation = session.generation;
         let probes = generation.probes(hashes);
@@ -32,7 +34,7 @@ pub fn test_lines(
     session: &mut Session,
     generation: &Generation,
     probes: &[Probe],
-    hashes: &[u64],
+    hashes: &[KeyHash],
     mut found: impl FnMut(&Probe, bool),
 ) -> Result<Status> {
     let groups = groups(probes, KEYS_A_TASK);

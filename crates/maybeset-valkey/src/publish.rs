@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
-use maybeset::{Blocked, Shape};
+use maybeset::{Blocked, HashKind, Shape};
 
 use crate::catalog::{self, Entry};
 use crate::claim::{Claim, Purpose};
@@ -42,11 +42,8 @@ pub fn create(mut router: Router, name: Name, shape: Shape<Blocked>) -> Result<S
     loop {
         let entry = Entry::read(&mut router, &name)?;
         if let Some(found) = entry.published()? {
-            let hash = |it: Shape<Blocked>| (it.hasher().kind(), it.hasher().ignores_ascii_case());
-            // A program that names the first size must still start after the filter has grown.
             let is_rebuilt = entry.ledger()?.is_some_and(|ledger| ledger.is_rebuilt);
-            let has_size = is_rebuilt || found.shape.geometry() == shape.geometry();
-            if !has_size || hash(found.shape) != hash(shape) {
+            if !will_do(&found.shape, &shape, is_rebuilt) {
                 return Err(Error::Mismatch(name.to_string()));
             }
             return Session::at(router, name, &entry).map(SharedFilter::new);
@@ -77,6 +74,16 @@ pub fn create(mut router: Router, name: Name, shape: Shape<Blocked>) -> Result<S
     }
 }
 
+/// Whether `create` may open the filter that it found. A program must still start when defaults
+/// have changed since it made the filter, or when a rebuild has grown it.
+fn will_do(found: &Shape<Blocked>, wanted: &Shape<Blocked>, is_rebuilt: bool) -> bool {
+    let has_target = wanted.target().is_some() && found.target() == wanted.target();
+    let has_size = is_rebuilt || has_target || found.geometry() == wanted.geometry();
+    let (found, wanted) = (found.hasher(), wanted.hasher());
+    let has_hash = [found.kind(), HashKind::default()].contains(&wanted.kind());
+    has_size && has_hash && found.ignores_ascii_case() == wanted.ignores_ascii_case()
+}
+
 /// Publishes a filter of a new lineage. `progress` gets the number of bytes sent so far.
 pub fn publish(
     router: &mut Router,
@@ -101,6 +108,7 @@ pub fn publish(
         }
         Contents::Empty => None,
         Contents::Unfilled => {
+            ledger.is_rebuilt = true;
             ledger.stop("the rebuild that first fills it has not finished".to_owned());
             None
         }
@@ -196,7 +204,7 @@ fn check_replicas(router: &mut Router, entry: &Entry, members: &[Member]) -> Res
     let Ok(Some(ledger)) = entry.ledger() else {
         return Ok(Ledger::default());
     };
-    match Succession::of(router, &ledger, members)?.missing {
+    match Succession::of(router, &ledger, members)?.missing.pop() {
         Some(missing) => Err(missing.into()),
         None => Ok(ledger),
     }

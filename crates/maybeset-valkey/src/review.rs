@@ -1,11 +1,16 @@
 //! Comparing a filter's ledger with its servers, and bringing the ledger up to date.
 
+use std::time::{Duration, Instant};
+
 use crate::catalog::{Entry, Version};
 use crate::ledger::{Ledger, all_sync};
 use crate::net::{Fsync, Member, Router};
 use crate::session::{ATTEMPTS, Session, Use};
-use crate::succession::Succession;
+use crate::succession::{MissingReplica, Succession};
 use crate::{Error, Result, sweep, transfer};
+
+/// How often a reader asks a missing replica whether it has been promoted.
+const RECHECK_PERIOD: Duration = Duration::from_secs(1);
 
 impl Session {
     /// Takes the filter as it is for whole, and the replicas that are connected for all there are.
@@ -38,11 +43,15 @@ impl Session {
 
     /// Reads the catalog, surveys the servers, and brings the ledger up to date.
     pub fn review(&mut self, purpose: Use) -> Result<()> {
-        self.reviewed = None;
+        (self.reviewed, self.review_by) = (None, None);
         for _ in 0..ATTEMPTS {
-            if let Some(version) = self.try_review(purpose)? {
-                self.reviewed = Some((version, purpose));
-                return Ok(());
+            match self.try_review(purpose) {
+                Ok(Some(version)) => {
+                    self.reviewed = Some((version, purpose));
+                    return Ok(());
+                }
+                Ok(None) | Err(Error::Signal(_)) => {}
+                Err(error) => return Err(error),
             }
         }
         Err(self.unsteady())
@@ -88,7 +97,7 @@ impl Session {
         members: &[Member],
         purpose: Use,
     ) -> Result<(Ledger, bool)> {
-        let succession = Succession::of(&mut self.router, stored, members)?;
+        let mut succession = Succession::of(&mut self.router, stored, members)?;
         let is_careful = !self.router.settings.accepts_data_loss;
         let mut ledger = Ledger {
             holders: succession.holders,
@@ -107,8 +116,10 @@ impl Session {
         } else if self.has_gone_back(stored, members)? {
             ledger.stop("the server has older data than it had earlier".to_owned());
         }
-        if purpose == Use::Write {
-            if let Some(missing) = succession.missing {
+        if purpose == Use::Read && is_careful {
+            self.check_not_superseded(succession.missing)?;
+        } else if purpose == Use::Write {
+            if let Some(missing) = succession.missing.pop() {
                 return Err(missing.into());
             }
             // Its disk has a ledger that promises every write, and cannot be told otherwise.
@@ -123,6 +134,17 @@ impl Session {
             check_identified(&self.router, members)?;
         }
         Ok((ledger, is_worth_storing))
+    }
+
+    /// A primary that has lost sight of a replica may have been replaced by it, so it is asked.
+    fn check_not_superseded(&mut self, missing: Vec<MissingReplica>) -> Result<()> {
+        for MissingReplica { server, replica } in missing {
+            if self.router.has_been_promoted(&replica) {
+                return Err(Error::Superseded { server, replica });
+            }
+            self.review_by = Some(Instant::now() + RECHECK_PERIOD);
+        }
+        Ok(())
     }
 
     /// The first ledger of a filter of format 1, whose past has to be taken on trust.

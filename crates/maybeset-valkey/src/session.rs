@@ -5,6 +5,7 @@
 //! reviewed, and the call is made again.
 
 use std::collections::HashMap;
+use std::time::Instant;
 
 use crate::catalog::{Entry, Status, Version};
 use crate::generation::Generation;
@@ -45,6 +46,8 @@ pub struct Session {
     pub ledger: Ledger,
     /// The state of the catalog that was last reviewed, and the use that it was found fit for.
     pub reviewed: Option<(Version, Use)>,
+    /// When to review again even if nothing has changed.
+    pub review_by: Option<Instant>,
     pub counts: Counts,
     /// The primaries at the last review.
     pub processes: Vec<Process>,
@@ -78,6 +81,7 @@ impl Session {
                 ..Ledger::default()
             },
             reviewed: None,
+            review_by: None,
             counts: Counts::default(),
             processes: Vec::new(),
         }
@@ -127,7 +131,8 @@ impl Session {
     /// Reviews the filter, unless the last review holds as far as is known.
     pub fn prepare(&mut self, purpose: Use) -> Result<()> {
         let is_fit = self.reviewed.is_some_and(|(_, fit_for)| fit_for >= purpose);
-        match is_fit && !self.router.needs_survey() {
+        let is_due = self.review_by.is_some_and(|time| Instant::now() >= time);
+        match is_fit && !is_due && !self.router.needs_survey() {
             true => Ok(()),
             false => self.review(purpose),
         }

@@ -13,8 +13,8 @@ pub struct Succession {
     pub loss: Option<String>,
     /// The sign of the loss would vanish if the append-only file were turned on.
     pub loss_can_hide: bool,
-    /// A listed replica that is not connected.
-    pub missing: Option<MissingReplica>,
+    /// The listed replicas that are not connected.
+    pub missing: Vec<MissingReplica>,
     /// A primary restarted and lacks a replica, which may have taken its place meanwhile.
     pub unconfirmed: Option<MissingReplica>,
     /// A node has taken over that keeps no append-only file.
@@ -126,16 +126,15 @@ impl Succession {
     fn inherit(&mut self, ledger: &Ledger, holder: &Holder, member: &Member, relation: Relation) {
         let server = &member.address;
         let mut heir = Holder::of(member);
-        let mut absent = (holder.replicas.difference(&member.replicas))
-            .filter(|replica| !member.aliases.contains(*replica))
-            .peekable();
-        let missing = absent.peek().map(|&replica| MissingReplica {
+        let absent = (holder.replicas.difference(&member.replicas))
+            .filter(|replica| !member.aliases.contains(*replica));
+        let mut missing = absent.clone().map(|replica| MissingReplica {
             server: server.clone(),
             replica: replica.clone(),
         });
         if ledger.is_replicated {
             heir.replicas.extend(absent.cloned());
-            self.missing = self.missing.take().or(missing.clone());
+            self.missing.extend(missing.clone());
         }
         self.has_left_disk |= relation != Relation::Same && !member.is_append_only;
         let loss = match relation {
@@ -156,7 +155,7 @@ impl Succession {
                 Some(format!("{server} restarted without an append-only file"))
             }
             Relation::Restarted if ledger.is_on_disk => {
-                self.unconfirmed = self.unconfirmed.take().or(missing);
+                self.unconfirmed = self.unconfirmed.take().or(missing.next());
                 None
             }
             Relation::Restarted => Some(format!(

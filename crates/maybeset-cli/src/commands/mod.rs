@@ -5,12 +5,14 @@ mod build;
 mod check;
 mod completions;
 mod dedupe;
+mod drop;
 mod info;
 mod merge;
 mod plan;
 mod pull;
 mod push;
 mod remove;
+mod trust;
 
 use std::process::ExitCode;
 
@@ -46,6 +48,8 @@ enum Command {
     Plan(plan::Plan),
     Push(push::Push),
     Pull(pull::Pull),
+    Trust(trust::Trust),
+    Drop(drop::DropFilter),
     Completions(completions::Completions),
 }
 
@@ -62,6 +66,8 @@ impl Cli {
             Command::Plan(plan) => plan.run(),
             Command::Push(push) => push.run(),
             Command::Pull(pull) => pull.run(),
+            Command::Trust(trust) => trust.run(),
+            Command::Drop(drop) => drop.run(),
             Command::Completions(completions) => completions.run(Self::command()),
         }?;
         Ok(ExitCode::SUCCESS)

@@ -7,12 +7,13 @@ use clap::{Args, ValueHint};
 use maybeset::prelude::*;
 use maybeset_valkey::{Error, IfExists};
 
-use crate::server::{RiskArgs, ServerArgs};
+use crate::server::{self, RiskArgs, ServerArgs};
 use crate::{progress, store};
 
 const EXAMPLES: &str = "\
 Examples:
   maybeset push names.mset redis://127.0.0.1:6379 --name names
+  maybeset push more-names.mset redis://127.0.0.1:6379 --name names --merge
   MAYBESET_PASSWORD=... maybeset push names.mset redis://host --name names --force";
 
 /// Publish a blocked filter on a Valkey or Redis server or cluster
@@ -33,6 +34,10 @@ pub struct Push {
     #[arg(long)]
     force: bool,
 
+    /// Add the keys to the filter of this name, which must have the same shape and seed
+    #[arg(long, conflicts_with = "force")]
+    merge: bool,
+
     #[command(flatten)]
     server: ServerArgs,
 
@@ -52,6 +57,9 @@ impl Push {
                 other.kind()
             ),
         };
+        if self.merge {
+            return server::merge(&mut client.open(self.server.name()?)?, &filter);
+        }
         let if_exists = if self.force {
             IfExists::Replace
         } else {
@@ -60,7 +68,9 @@ impl Push {
         let bar = progress::bar("pushing", Some(filter.size_in_bytes()));
         let advance = |bytes| bar.set_position(bytes);
         match client.push_with(self.server.name()?, &filter, if_exists, advance) {
-            Err(error @ Error::Exists(_)) => bail!("{error}; --force replaces it"),
+            Err(error @ Error::Exists(_)) => {
+                bail!("{error}; --merge adds to it, and --force replaces it")
+            }
             result => Ok(result.map(drop)?),
         }
     }

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
-use maybeset::{KeyHasher, Target};
-use maybeset_valkey::SharedFilter;
+use maybeset::{KeyHash, KeyHasher};
+use maybeset_valkey::{Error, SharedFilter};
 
 use crate::{filling, text};
 
@@ -28,24 +28,30 @@ impl Adding {
         }
     }
 
-    fn insert(&mut self, hashes: &[maybeset::KeyHash]) -> Result<()> {
+    fn insert(&mut self, hashes: &[KeyHash]) -> Result<()> {
         let total = self.keys_added + hashes.len() as u64;
         if let Some(target) = self.filter.shape().target()
             && total > self.cleared_to
         {
-            self.check_room(target, hashes)?;
+            self.check_room(hashes)?;
             self.cleared_to = total + target.capacity / CHECKS_A_CAPACITY;
         }
-        self.filter
-            .insert_hashes(maybeset::KeyHash::bits_of(hashes), None)?;
+        self.filter.insert_many_unchecked(hashes, None)?;
         self.keys_added = total;
         Ok(())
     }
 
-    fn check_room(&mut self, target: Target, hashes: &[maybeset::KeyHash]) -> Result<()> {
+    fn check_room(&mut self, hashes: &[KeyHash]) -> Result<()> {
         let mut present = vec![false; hashes.len()];
-        self.filter
-            .contains_hashes(maybeset::KeyHash::bits_of(hashes), &mut present)?;
+        match self.filter.contains_many_unchecked(hashes, &mut present) {
+            // It cannot be measured, and is being refilled.
+            Err(Error::Stopped { .. }) => return Ok(()),
+            result => result?,
+        }
+        // A rebuild may have changed it.
+        let Some(target) = self.filter.shape().target() else {
+            return Ok(());
+        };
         let absent = hashes.iter().zip(present).filter(|(_, present)| !present);
         let new = absent.collect::<HashSet<_>>().len() as u64;
         let keys = self.filter.describe()?.estimated_len.saturating_add(new);
@@ -62,7 +68,7 @@ impl Adding {
         *self.filter.shape().hasher()
     }
 
-    pub fn add(&mut self, hashes: &[maybeset::KeyHash]) -> Result<()> {
+    pub fn add(&mut self, hashes: &[KeyHash]) -> Result<()> {
         self.insert(hashes).with_context(|| match self.keys_added {
             0 => self.filter.name().to_owned(),
             added => format!("{}, after {} keys", self.filter.name(), text::count(added)),

@@ -1,6 +1,7 @@
 //! Filters on a Valkey or Redis server.
 
 mod adding;
+mod merging;
 pub mod secrets;
 
 use std::env;
@@ -11,6 +12,7 @@ use clap::{Args, value_parser};
 use maybeset_valkey::{Client, SharedFilter};
 
 pub use adding::Adding;
+pub use merging::merge;
 
 /// Other users of a machine can see a command's arguments, but not its environment.
 const PASSWORD_VARIABLE: &str = "MAYBESET_PASSWORD";
@@ -43,11 +45,11 @@ pub struct ServerArgs {
 /// The risks that a write may take.
 #[derive(Args, Default)]
 pub struct RiskArgs {
-    /// Write even if the server's append-only file is off, and a restart would forget keys
+    /// Write even where a loss of keys could not be noticed afterwards
     #[arg(long, requires = "name", help_heading = HEADING)]
     accept_data_loss: bool,
 
-    /// Do not wait for a replica to confirm writes, though a failover may then lose keys
+    /// Do not wait for replicas to confirm writes, though a failover then stops the filter
     #[arg(long, requires = "name", help_heading = HEADING)]
     no_replica_wait: bool,
 }

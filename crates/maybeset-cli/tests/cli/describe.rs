@@ -85,6 +85,7 @@ fn every_command_has_examples_and_completions() {
     let scripts = ["bash", "zsh", "fish"].map(|shell| dir.ok(&format!("completions {shell}"), ""));
     for command in [
         "build", "check", "add", "remove", "dedupe", "merge", "info", "plan", "push", "pull",
+        "trust", "drop",
     ] {
         let help = dir.ok(&format!("{command} --help"), "");
         assert!(

@@ -1,4 +1,4 @@
-//! `push`, `pull`, and the commands that take a URL. The ignored tests start real servers.
+//! `push`, `pull`, `trust`, `drop`, and the commands that take a URL. The ignored tests start real servers.
 
 use std::thread;
 
@@ -32,6 +32,12 @@ fn mistakes_are_named_without_showing_a_password() {
         for (command, cause) in [
             ("check URL", "--name"),
             ("push f.mset URL", "--name"),
+            ("trust URL", "--name"),
+            ("drop URL", "--name"),
+            (
+                "push f.mset URL --name names --force --merge",
+                "cannot be used with",
+            ),
             ("info f.mset --name names", "needs a URL"),
             ("add f.mset --accept-data-loss", "--name"),
             ("push grows.mset URL --name names", "--kind blocked"),
@@ -125,21 +131,76 @@ fn commands_survive_being_suspended_while_they_wait_for_the_server() {
 
 #[test]
 #[ignore = "needs a server"]
-fn risks_and_passwords_are_asked_for() {
+fn a_password_is_asked_for() {
     let dir = with_filter(2000);
     let server = Server::start("appendonly no\nrequirepass s3cret");
     let bare = format!("{} --name names", server.url());
     let target = bare.replace("//", "//:s3cret@");
-    for command in ["push f.mset", "add"] {
-        let command = format!("{command} {target}");
-        dir.fails(&command, "ada\n", "--accept-data-loss");
-        dir.ok(&format!("{command} --accept-data-loss"), "ada\n");
-    }
+    dir.ok(&format!("push f.mset {target}"), "");
+    dir.ok(
+        &format!("add {target} --accept-data-loss --no-replica-wait"),
+        "ada\n",
+    );
     let check = format!("check {bare} --key ada");
     dir.fails(&check, "", "password");
     let mut check = dir.command(&check);
     let output = check.env("MAYBESET_PASSWORD", "s3cret").output().unwrap();
     assert_eq!(output.stdout, b"ada\n");
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn a_filter_that_may_have_lost_keys_stops_until_it_is_trusted_or_dropped() {
+    let (dir, mut server) = (with_filter(5000), Server::start("appendonly no"));
+    let target = push(&dir, &server.url());
+    server.run("SAVE");
+    dir.ok(&format!("add {target}"), names(1000..2000));
+    server.restart();
+    for command in ["check -v", "info", "pull -o lost.mset"] {
+        dir.fails(
+            &format!("{command} {target}"),
+            names(0..2000),
+            "maybeset trust",
+        );
+    }
+    let added = dir.run(&format!("add {target}"), names(1000..2000));
+    assert!(added.status.success());
+    assert!(
+        String::from_utf8(added.stderr)
+            .unwrap()
+            .contains("maybeset trust")
+    );
+    dir.ok(&format!("push f.mset {target} --merge"), "");
+    dir.fails(&format!("check {target}"), names(0..2000), "restarted");
+    dir.ok(&format!("trust {target}"), "");
+    dir.assert_holds(&target, &names(0..2000));
+
+    dir.ok(&format!("drop {target}"), "");
+    assert_eq!(server.keys("*"), [""; 0]);
+    for command in ["drop", "trust", "push f.mset --merge"] {
+        dir.fails(&format!("{command} {target}"), "", "no filter named names");
+    }
+}
+
+#[test]
+#[ignore = "needs a server"]
+fn a_merge_keeps_what_others_added_and_does_not_overfill() {
+    let (dir, server) = (with_filter(3000), Server::start("appendonly no"));
+    let target = push(&dir, &server.url());
+    dir.ok(&format!("add {target}"), names(1000..2000));
+    dir.ok("add f.mset", names(2000..3000));
+    dir.ok(&format!("push f.mset {target} --merge"), "");
+    dir.assert_holds(&target, &names(0..3000));
+
+    let before = dir.info(&target);
+    for (seed, cause) in [(1, "too many keys"), (2, "seed")] {
+        dir.ok(
+            &format!("build -o {seed}.mset --capacity 3000 --seed {seed}"),
+            names(3000..6000),
+        );
+        dir.fails(&format!("push {seed}.mset {target} --merge"), "", cause);
+    }
+    assert_eq!(dir.info(&target), before);
 }
 
 #[test]
@@ -165,28 +226,61 @@ fn two_processes_share_a_filter_through_a_cluster() {
     assert_eq!((output.status.code(), output.stdout), (Some(2), vec![]));
 }
 
+/// Makes `NAME.crt` and `NAME.key` for a host, and returns the settings of a server that uses them.
+#[cfg(feature = "tls")]
+fn certify(dir: &Sandbox, name: &str, host: &str) -> String {
+    let request = format!(
+        "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN={name} \
+         -addext subjectAltName={host} -addext basicConstraints=critical,CA:FALSE \
+         -keyout {name}.key -out {name}.crt"
+    );
+    let mut openssl = std::process::Command::new("openssl");
+    openssl.args(request.split(' ')).current_dir(dir.path(""));
+    assert!(openssl.output().unwrap().status.success());
+    let [certificate, key] = ["crt", "key"].map(|kind| dir.path(&format!("{name}.{kind}")));
+    format!(
+        "appendonly no\ntls-port TLS_PORT\ntls-auth-clients no\ntls-cert-file {certificate:?}\n\
+         tls-ca-cert-file {certificate:?}\ntls-key-file {key:?}"
+    )
+}
+
+#[test]
+#[cfg(feature = "tls")]
+#[ignore = "needs a server and openssl"]
+fn a_tls_cluster_that_announces_addresses_is_reached_by_its_host_names() {
+    let dir = with_filter(100_000);
+    let tls = certify(&dir, "server", "DNS:localhost");
+    let cluster = Cluster::start_with(&format!(
+        "{tls}\ntls-cluster yes\ncluster-announce-hostname localhost"
+    ));
+    let url = format!("rediss://localhost:{}", cluster.nodes[0].tls_port);
+    let run = |command: &str| {
+        let mut command = dir.command(&format!("{command} {url} --name names"));
+        let output = command.env("SSL_CERT_FILE", "server.crt").output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    };
+    run("push f.mset");
+    // A redirect names an address too.
+    let from = (0..3)
+        .find(|&node| !cluster.nodes[node].keys("*#*").is_empty())
+        .unwrap();
+    let (shard, to) = (&cluster.nodes[from].keys("*#*")[0], (from + 1) % 3);
+    cluster.begin_move(shard, from, to);
+    let port = cluster.nodes[to].tls_port;
+    cluster.nodes[from].run(("MIGRATE", "127.0.0.1", port, shard, 0, 5000));
+    run("pull -o copy.mset");
+    assert!(dir.read("copy.mset") == dir.read("f.mset"));
+}
+
 #[test]
 #[cfg(feature = "tls")]
 #[ignore = "needs a server and openssl"]
 fn tls_works_and_checks_the_certificate() {
     let dir = with_filter(2000);
-    for name in ["server", "other"] {
-        let request = format!(
-            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN={name} \
-             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE \
-             -keyout {name}.key -out {name}.crt"
-        );
-        let mut openssl = std::process::Command::new("openssl");
-        openssl.args(request.split(' ')).current_dir(dir.path(""));
-        assert!(openssl.output().unwrap().status.success());
-    }
-    let server = Server::start(&format!(
-        "tls-port SPARE_PORT\ntls-auth-clients no\ntls-cert-file {:?}\ntls-key-file {:?}",
-        dir.path("server.crt"),
-        dir.path("server.key"),
-    ));
+    certify(&dir, "other", "IP:127.0.0.1");
+    let server = Server::start(&certify(&dir, "server", "IP:127.0.0.1"));
     let run = |command: &str, host: &str, trusted: &str| {
-        let port = server.spare_port;
+        let port = server.tls_port;
         let mut command = dir.command(&format!("{command} rediss://{host}:{port} --name names"));
         command.env("SSL_CERT_FILE", trusted).output().unwrap()
     };

@@ -104,9 +104,12 @@ impl Router {
     /// A replica that missed the departure of a shard would serve its old copy after a failover.
     /// So a write counts only once the replicas of every node know where the shards are.
     pub fn await_moves(&mut self) -> Result<()> {
-        match self.keys_have_moved && self.settings.waits_for_replicas {
-            true => self.await_replicas(),
-            false => Ok(()),
+        if !self.keys_have_moved || !self.settings.waits_for_replicas {
+            return Ok(());
+        }
+        match self.await_replicas() {
+            Err(Error::Signal(_)) => self.await_replicas(),
+            result => result,
         }
     }
 

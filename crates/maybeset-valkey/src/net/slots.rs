@@ -84,7 +84,7 @@ impl Redirect {
     }
 }
 
-fn parse_endpoint(address: &str) -> Option<Endpoint> {
+pub fn parse_endpoint(address: &str) -> Option<Endpoint> {
     let (host, port) = address.rsplit_once(':')?;
     Some((host.to_owned(), port.parse().ok()?))
 }

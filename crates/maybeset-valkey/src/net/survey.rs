@@ -1,13 +1,17 @@
 //! Asking every primary who it is, and how well it keeps what it is given.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use redis::{ConnectionAddr, Value};
 
 use super::node::Link;
-use super::slots::Export;
-use super::{Fsync, Process, Router, parse};
+use super::slots::{Endpoint, Export, parse_endpoint};
+use super::{Fsync, Process, Router, Settings, parse};
 use crate::{Error, Result};
+
+/// A replica that is missing is most likely down, and lookups should not wait long for it.
+const PROBE_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// One node, at the time of a survey.
 #[derive(Clone, Debug, Default)]
@@ -57,6 +61,21 @@ impl Router {
         let nodes = self.other_nodes()?.into_iter();
         let others = nodes.filter_map(|node| self.describe(node, false).ok());
         Ok(others.collect())
+    }
+
+    /// Whether the replica at this address answers, and says that it has become a primary.
+    pub fn has_been_promoted(&self, replica: &str) -> bool {
+        let settings = Settings {
+            timeout: self.settings.timeout.min(PROBE_TIMEOUT),
+            ..self.settings.clone()
+        };
+        let open =
+            |(host, port): Endpoint| Link::open(&settings.address(&host, port), &settings).ok();
+        parse_endpoint(replica)
+            .and_then(open)
+            .is_some_and(|Link { report, .. }| {
+                !report.replication().is_replica && report.previous_replication_id().is_some()
+            })
     }
 
     fn describe_primaries(&mut self, for_writes: bool) -> Result<Vec<Member>> {

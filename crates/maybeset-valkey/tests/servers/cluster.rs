@@ -88,6 +88,21 @@ fn calls_follow_a_slot_through_each_stage_of_a_move() {
         }
     }
 
+    // The new node gives everything back, is seen to be empty, and goes.
+    for key in cluster.nodes[3].keys("*") {
+        for stage in [Cluster::begin_move, Cluster::carry_keys, Cluster::end_move] {
+            stage(&cluster, &key, 3, 0);
+        }
+    }
+    client(&cluster.nodes[0])
+        .open(NAME)
+        .unwrap()
+        .describe()
+        .unwrap();
+    cluster.nodes[3].kill();
+    let mut filter = client(&cluster.nodes[0]).open(NAME).unwrap();
+    find_all(&mut filter, 0..6000).unwrap();
+
     // A shard that is lost on its way is sought on the new node, and is not there either.
     let shard = &cluster.nodes[2].keys(SHARDS)[0];
     cluster.nodes[2].run(("DEL", shard));

@@ -6,7 +6,8 @@ use crate::*;
 
 fn wait_for_rewrite(server: &Server) {
     wait_until("the append-only file is written", || {
-        ["aof_rewrite_in_progress", "aof_rewrite_scheduled"].map(|it| server.info::<u64>(it)) == [0, 0]
+        ["aof_rewrite_in_progress", "aof_rewrite_scheduled"].map(|it| server.info::<u64>(it))
+            == [0, 0]
     });
 }
 

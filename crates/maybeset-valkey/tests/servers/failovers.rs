@@ -190,11 +190,14 @@ fn a_backup_is_not_taken_for_a_replica() {
 
 #[test]
 #[ignore = "needs a server"]
-fn a_demoted_primary_gives_no_stale_answer_even_if_it_is_promoted_again() {
+fn a_replaced_primary_gives_no_stale_answer_before_or_after_it_is_told() {
     let primary = Server::start(IN_MEMORY);
     let replica = primary.start_replica(IN_MEMORY);
     let mut filter = push_full(&client(&primary), 100);
     let successor = promote(&replica);
+    wait_until("lookups find the successor", || {
+        matches!(filter.contains("ada"), Err(Error::Superseded { .. }))
+    });
     // Keeps the old primary from catching up.
     replica.run(("ACL", "SETUSER", "default", "-psync", "-sync"));
     primary.run(("REPLICAOF", "127.0.0.1", replica.port));

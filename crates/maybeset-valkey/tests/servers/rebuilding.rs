@@ -128,7 +128,7 @@ fn a_rebuild_restores_a_stopped_or_wiped_filter_but_not_across_another_loss() {
     let mut server = Server::start(IN_MEMORY);
     let client = client(&server);
     let mut first = client.rebuild(NAME, 1000, 0.01).unwrap();
-    let mut filter = client.open(NAME).unwrap();
+    let mut filter = client.create(NAME, 1000, 0.01).unwrap();
     assert_stopped(&mut filter, &client, "has not finished");
     filter.insert_many(&list(0..50)).unwrap();
     first.insert_many(&list(50..100)).unwrap();

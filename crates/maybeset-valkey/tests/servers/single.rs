@@ -73,6 +73,25 @@ fn a_name_is_created_opened_replaced_and_dropped() {
     assert!(first.was_created() && !again.was_created());
     assert!(again.contains("ada").unwrap());
     assert_fails!(client.create(NAME, 2000, 0.01), Error::Mismatch(_));
+    // As when a later release chooses another layout for the same capacity and rate.
+    let builder = BlockedFilter::builder().capacity(1000).fpr(0.01);
+    let other_layout = builder.layout(Layout::Lanes16x32).shape().unwrap();
+    assert_ne!(other_layout.geometry(), first.shape().geometry());
+    assert_eq!(
+        client
+            .create_with_shape(NAME, other_layout)
+            .unwrap()
+            .shape(),
+        first.shape()
+    );
+    let foreign = shape(1000, 1).hasher().hashed_many(&["ada"]);
+    assert_fails!(
+        first.contains_many_hashed(&foreign, &mut [false]),
+        Error::Filter(_)
+    );
+    let own = first.shape().hasher().hashed_many(&["grace"]);
+    first.insert_many_hashed(&own, None).unwrap();
+    assert!(first.contains("grace").unwrap());
     assert_fails!(client.create("other", 1000, 0.0), Error::Filter(_));
 
     let filter = local(shape(5000, 1), 0..5000);
@@ -124,7 +143,7 @@ fn writers_that_create_and_insert_at_once_share_one_filter() {
     let start = Barrier::new(4);
     let write = || {
         start.wait();
-        let mut filter = client(&server).create(NAME, 1_000_000, 1e-4).unwrap();
+        let mut filter = client(&server).create(NAME, 1_000_000, 1e-9).unwrap();
         let mut was_new = vec![false; KEYS as usize];
         for (keys, was_new) in list(0..KEYS).chunks(50).zip(was_new.chunks_mut(50)) {
             filter.insert_many_into(keys, was_new).unwrap();

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use maybeset::KeyHash;
-use maybeset::variant::BitGeometry;
+use maybeset::variant::Geometry;
 use redis::{Cmd, Value};
 
 use crate::catalog::Status;

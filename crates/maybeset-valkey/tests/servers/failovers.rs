@@ -204,6 +204,7 @@ fn a_replaced_primary_gives_no_stale_answer_before_or_after_it_is_told() {
     assert!(successor.open(NAME).unwrap().insert("ada").unwrap());
     assert_fails!(filter.contains("ada"), Error::Replica(_));
     assert_fails!(filter.insert("ada"), Error::Replica(_));
+    drop(replica);
     assert_stopped(&mut filter, &promote(&primary), "not known to have had");
 }
 

@@ -46,12 +46,12 @@ impl Cluster {
         self.wait_until_whole();
     }
 
-    /// Gives the node `primary` a replica that every node knows of.
-    pub fn add_replica(&mut self, primary: usize) {
+    /// Gives the first node a replica that every node knows of.
+    pub fn add_replica(&mut self) {
         self.add_node();
         let replica = self.nodes.last().unwrap();
-        replica.run(("CLUSTER", "REPLICATE", self.id(primary)));
-        self.nodes[primary].wait_for_replicas(1);
+        replica.run(("CLUSTER", "REPLICATE", self.id(0)));
+        self.nodes[0].wait_for_replicas(1);
         self.wait_until_all_list("slave");
     }
 

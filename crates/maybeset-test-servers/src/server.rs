@@ -72,8 +72,10 @@ impl Server {
 
     /// Waits until exactly this many replicas are connected, and all confirm writes.
     pub fn wait_for_replicas(&self, count: u64) {
+        // Valkey lists a replica that is still loading, and `WAIT` counts it unless there is a write.
         let mut write = redis::pipe();
-        write.cmd("PUBLISH").arg(("probe", "")).ignore();
+        // Its slot is the first node's in a cluster.
+        write.set("{b}probe", "").ignore().del("{b}probe").ignore();
         write.cmd("WAIT").arg((count, 100));
         wait_until("the replicas confirm a write", || {
             write.query::<(u64,)>(&mut self.connect()).unwrap() == (count,)

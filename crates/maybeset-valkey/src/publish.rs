@@ -202,7 +202,11 @@ pub fn abandon(router: &mut Router, claim: &Claim) -> Result<()> {
 /// not would bring it back in a failover.
 fn check_replicas(router: &mut Router, entry: &Entry, members: &[Member]) -> Result<Ledger> {
     let Ok(Some(ledger)) = entry.ledger() else {
-        return Ok(Ledger::default());
+        // A replica may yet hold a filter that its primary has lost.
+        return Ok(Ledger {
+            is_replicated: true,
+            ..Ledger::default()
+        });
     };
     match Succession::of(router, &ledger, members)?.missing.pop() {
         Some(missing) => Err(missing.into()),

@@ -63,11 +63,13 @@ impl Relation {
                         || member.previous_replication_id.is_none()
                             && then.replicated_bytes == now.replicated_bytes)
             }
-            // A replica that restarted from a snapshot has the ID too, but has been sent nothing.
+            // A replica that restarted from a snapshot has the ID too, but has been sent nothing
+            // or is not yet in step.
             Self::Promoted => {
                 member.previous_replication_id.as_ref() == Some(&then.replication_id)
                     && is_listed_replica
                     && now.replicated_bytes > 0
+                    && member.has_backlog
             }
             Self::Restarted => is_at_address && then.run_id != now.run_id && !member.was_replica(),
             Self::Unknown => is_at_address || is_listed_replica,

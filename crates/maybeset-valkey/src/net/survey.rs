@@ -21,6 +21,8 @@ pub struct Member {
     pub aliases: BTreeSet<String>,
     pub process: Process,
     pub previous_replication_id: Option<String>,
+    /// Whether it keeps a replication backlog, which a replica starts once it is in step.
+    pub has_backlog: bool,
     pub is_replica: bool,
     pub replicas: BTreeSet<String>,
     pub has_keys: bool,
@@ -131,6 +133,7 @@ impl Router {
             aliases,
             process: report.process(),
             previous_replication_id: report.previous_replication_id(),
+            has_backlog: report.number("repl_backlog_active") == 1,
             is_replica: node.seen.replication.is_replica,
             replicas: node.seen.replication.replicas.iter().cloned().collect(),
             has_keys: report.databases().next().is_some(),

@@ -181,7 +181,7 @@ fn a_killed_node_is_an_error_until_it_is_back_with_all_that_it_acknowledged() {
 #[ignore = "needs a server"]
 fn a_failover_keeps_every_insert_that_returned() {
     let mut cluster = Cluster::start_with(IN_MEMORY);
-    cluster.add_replica(0);
+    cluster.add_replica();
     // The node that dies is the one in the URL.
     let mut filter = push_with_room(&cluster, KEYS);
     let inserted = AtomicU64::new(0);
@@ -207,7 +207,7 @@ fn a_failover_keeps_every_insert_that_returned() {
 #[ignore = "needs a server"]
 fn a_write_waits_for_replicas_that_are_down_or_have_missed_a_move() {
     let mut cluster = Cluster::start_with(IN_MEMORY);
-    cluster.add_replica(0);
+    cluster.add_replica();
     let mut filter = push_with_room(&cluster, KEYS);
     let impatient = client(&cluster.nodes[1]).timeout(Duration::from_secs(2));
     let mut old = impatient.open(NAME).unwrap();

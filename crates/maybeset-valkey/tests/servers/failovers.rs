@@ -115,21 +115,43 @@ fn a_replica_that_came_and_went_unseen_is_not_believed() {
 
 #[test]
 #[ignore = "needs a server"]
-fn a_replica_that_restarts_from_a_snapshot_is_not_believed() {
-    let mut primary = Server::start(IN_MEMORY);
-    let mut replica = primary.start_replica(IN_MEMORY);
-    let mut filter = push_roomy(&client(&primary));
-    replica.run("SAVE");
-    filter.insert_many(&list(100..200)).unwrap();
-    primary.kill();
-    replica.restart();
-    let client = promote(&replica);
-    assert_stopped(
-        &mut client.open(NAME).unwrap(),
-        &client,
-        "not known to have had",
-    );
-    assert_eq!(count_lost(&client, 100..200), 100);
+fn a_replica_that_restarts_from_a_snapshot_is_not_believed_until_it_is_in_step() {
+    for begins_to_sync in [false, true] {
+        let mut primary = Server::start("appendonly no\nenable-debug-command local");
+        let mut replica = primary.start_replica(IN_MEMORY);
+        let mut filter = push_roomy(&client(&primary));
+        replica.run("SAVE");
+        filter.insert_many(&list(100..200)).unwrap();
+        replica.kill();
+        if begins_to_sync {
+            // The replica needs a whole copy, which comes slowly.
+            primary.run(("DEBUG", "POPULATE", 200, "filler", 100_000));
+            primary.run(("DEBUG", "CHANGE-REPL-ID"));
+            primary.run((
+                "CONFIG",
+                "SET",
+                "rdbcompression",
+                "no",
+                "rdb-key-save-delay",
+                100_000,
+            ));
+            replica.restart();
+            wait_until("the copy has begun", || {
+                replica.info::<u64>("total_net_repl_input_bytes") > 0
+            });
+            primary.kill();
+        } else {
+            primary.kill();
+            replica.restart();
+        }
+        let client = promote(&replica);
+        assert_stopped(
+            &mut client.open(NAME).unwrap(),
+            &client,
+            "not known to have had",
+        );
+        assert_eq!(count_lost(&client, 100..200), 100);
+    }
 }
 
 #[test]
@@ -152,9 +174,6 @@ fn after_writes_that_did_not_wait_a_failover_stops_the_filter() {
             writer = push_roomy(&client(&primary));
         }
         writer.insert(&100).unwrap();
-        wait_until("the replica has the filter", || {
-            !replica.keys(CATALOG).is_empty()
-        });
         replica.signal("STOP");
         writer.insert_many(&list(101..200)).unwrap();
         primary.kill();

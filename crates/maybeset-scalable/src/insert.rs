@@ -1,13 +1,13 @@
 //! Adding keys to the chain.
 
 use maybeset_core::kernel::pipeline::{check_answers, take_answers};
+use maybeset_core::kernel::stages::{Stage as _, insert_absent};
 use maybeset_core::kernel::tuning::CHUNK;
 use maybeset_core::variant::Fixed;
 use maybeset_core::{Error, Filter, Key, KeyHash, Target, TryInsert, with_simd};
 
 use crate::Scalable;
 use crate::StageGeometry;
-use crate::absent::with_absent;
 use crate::lookup::any_has;
 
 /// What to do with a new key for which there is no room within the bound.
@@ -119,24 +119,14 @@ impl<G: StageGeometry> Scalable<Fixed<G>> {
         let Some((stage, closed)) = self.stages.split_last_mut() else {
             return;
         };
-        let added = with_absent(self.hasher.isa(), closed, hashes, |mut absent| {
-            absent.rehash_for(stage);
-            stage
-                .filter
-                .insert_many_unchecked(bytemuck::cast_slice(absent.own), Some(absent.answers));
-            if let Some(was_new) = was_new {
-                was_new.fill(false);
-                for (&owner, &added) in absent.owners.iter().zip(&*absent.answers) {
-                    was_new[owner as usize - 1] = added;
-                }
-            }
-            absent
-                .answers
-                .iter()
-                .map(|&added| u16::from(added))
-                .sum::<u16>()
-        });
-        self.count(added.into());
+        let added = insert_absent(
+            self.hasher.isa(),
+            (closed, stage),
+            hashes,
+            was_new,
+            |stage, own, added| stage.filter.insert_many_unchecked(own, Some(added)),
+        );
+        self.count(added);
     }
 }
 

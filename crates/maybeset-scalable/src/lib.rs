@@ -16,7 +16,6 @@
 
 extern crate alloc;
 
-mod absent;
 mod builder;
 mod chain;
 mod insert;

@@ -1,14 +1,12 @@
 //! Reading the chain.
 
 use maybeset_core::kernel::pipeline::{check_lengths, distance};
-use maybeset_core::kernel::survivors::mark_survivors;
-use maybeset_core::kernel::tuning::{CHUNK, FEWEST_KEYS_PER_STAGE};
+use maybeset_core::kernel::stages::{Stage as _, any_has_many, goes_key_by_key};
 use maybeset_core::kernel::{Isa, Prefetcher};
 use maybeset_core::variant::Fixed;
 use maybeset_core::{KeyHash, KeyHasher, Lookup, Target, with_simd};
 
 use crate::StageGeometry;
-use crate::absent::with_absent;
 use crate::{Scalable, Stage};
 
 /// Whether any of `stages` has `hash`. The newest is the largest, so a hit is likeliest there.
@@ -30,11 +28,10 @@ pub(crate) fn any_has<G: StageGeometry, S: AsRef<[u8]>>(
 }
 
 impl<G: StageGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
-    /// Whether a batch is too short to repay a pass for each stage. Out of cache, it is repaid sooner.
     #[inline(always)]
     pub(crate) fn goes_key_by_key(&self, keys: usize) -> bool {
         let largest = self.stages.last().map_or(0, |last| last.as_bytes().len());
-        keys < FEWEST_KEYS_PER_STAGE[usize::from(distance(largest, 1) > 0)]
+        goes_key_by_key(keys, largest)
     }
 
     /// Starts loading the lines that a short batch will look at first, in the stages that are not
@@ -74,11 +71,7 @@ impl<G: StageGeometry, S: AsRef<[u8]>> Lookup for Scalable<Fixed<G, S>> {
                 }
             });
         }
-        for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
-            with_absent(self.hasher.isa(), &self.stages, hashes, |absent| {
-                mark_survivors(absent.owners, answers, false);
-            });
-        }
+        any_has_many(self.hasher.isa(), &self.stages, hashes, answers);
     }
 
     fn size_in_bytes(&self) -> u64 {

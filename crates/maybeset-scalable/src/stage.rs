@@ -3,10 +3,10 @@
 use maybeset_blocked::Blocked;
 use maybeset_classic::Classic;
 use maybeset_core::format::Variant;
-use maybeset_core::kernel::Isa;
 use maybeset_core::kernel::tuning::PROBES_BEFORE_BRANCH;
-use maybeset_core::split_mix;
+use maybeset_core::kernel::{Isa, stages};
 use maybeset_core::variant::{BitGeometry, Fixed, Geometry};
+use maybeset_core::{Lookup, split_mix};
 
 /// A geometry that the stages of a chain can have.
 pub trait StageGeometry: BitGeometry {
@@ -69,12 +69,6 @@ impl<F> Stage<F> {
         }
     }
 
-    /// The hash that this stage sees, so that stages probe independent positions.
-    #[inline(always)]
-    pub(crate) fn own(&self, hash: u64) -> u64 {
-        hash.wrapping_mul(self.multiplier)
-    }
-
     /// The keys that it stores before it closes.
     pub fn capacity(&self) -> u64 {
         self.capacity
@@ -83,6 +77,18 @@ impl<F> Stage<F> {
     /// The keys stored in it.
     pub fn keys(&self) -> u64 {
         self.keys
+    }
+}
+
+impl<F: Lookup> stages::Stage for Stage<F> {
+    #[inline(always)]
+    fn own(&self, hash: u64) -> u64 {
+        hash.wrapping_mul(self.multiplier)
+    }
+
+    #[inline(always)]
+    fn filter(&self) -> &impl Lookup {
+        &self.filter
     }
 }
 

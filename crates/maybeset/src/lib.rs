@@ -17,6 +17,7 @@
 //! | [`ClassicFilter`](type.ClassicFilter.html) | `classic` | the smallest Bloom filter |
 //! | [`CountingFilter`](type.CountingFilter.html) | `counting` | removing keys, and merging |
 //! | [`ScalableFilter`](type.ScalableFilter.html) | `scalable` | an unknown number of keys |
+//! | [`WindowFilter`](struct.WindowFilter.html) | `window` | forgetting old keys |
 //!
 //! Each filter's page has its everyday calls, which need no other import. The [`prelude`] adds the
 //! [`traits`] that have the rest. The modules below group the other items, and all but [`model`]
@@ -60,6 +61,9 @@ pub use maybeset_counting::CountingFilter;
 #[cfg(feature = "scalable")]
 #[doc(inline)]
 pub use maybeset_scalable::{Scalable, ScalableFilter};
+#[cfg(feature = "window")]
+#[doc(inline)]
+pub use maybeset_window::WindowFilter;
 
 // Hidden here, since each of these is documented in its module.
 #[doc(hidden)]
@@ -86,6 +90,9 @@ pub mod prelude {
     #[cfg(any(feature = "classic", feature = "counting", feature = "blocked"))]
     #[doc(no_inline)]
     pub use crate::DefaultFilter;
+    #[cfg(feature = "window")]
+    #[doc(no_inline)]
+    pub use crate::WindowFilter;
     #[doc(no_inline)]
     #[allow(unused_imports, reason = "`atomic` is empty without its features")]
     pub use crate::{Filter, Key, Lookup, atomic::*, traits::*};
@@ -104,7 +111,7 @@ pub mod traits {
     pub use maybeset_core::format::Map;
     pub use maybeset_core::format::{Load, Save, View};
     pub use maybeset_core::{
-        Build, Describe, FilterExt, Intersect, LookupExt, Remove, RemoveExt, TryInsert,
+        Build, Describe, Expire, FilterExt, Intersect, LookupExt, Remove, RemoveExt, TryInsert,
         TryInsertExt, Union,
     };
     #[cfg(target_has_atomic = "64")]
@@ -137,6 +144,8 @@ pub mod build {
     pub use maybeset_counting::{Counting, CountingBuilder};
     #[cfg(feature = "scalable")]
     pub use maybeset_scalable::{Plan, ScalableBuilder, Stage, StagePlan};
+    #[cfg(feature = "window")]
+    pub use maybeset_window::WindowBuilder;
 }
 
 /// Views, which query the bytes of a file where they lie, and what else goes with files.
@@ -158,6 +167,8 @@ pub mod format {
     pub use maybeset_counting::CountingView;
     #[cfg(feature = "scalable")]
     pub use maybeset_scalable::ScalableView;
+    #[cfg(feature = "window")]
+    pub use maybeset_window::WindowView;
 }
 
 /// How keys are hashed, and keys that were hashed once to probe many filters.

@@ -23,6 +23,8 @@ files!(
     "blocked-lanes16x32",
     "scalable",
     "scalable-blocked",
+    "window-inserts",
+    "window-time",
 );
 
 /// Every kind of key, as its JSON in `keys.tsv` and its hash.

@@ -1,5 +1,7 @@
 //! What must hold whatever bytes the reader is given.
 
+use std::time::Duration;
+
 use maybeset::prelude::*;
 use maybeset::{AnyView, LoadError};
 
@@ -55,8 +57,19 @@ fn check_works(mut filter: AnyFilter) {
     // Enough for the batch kernels to be used, and for a small scalable filter to grow.
     let keys: [u64; 64] = std::array::from_fn(|index| 5_000 + index as u64);
     filter.insert_many(&keys);
+    let mut kept = &keys[..];
+    if let (Some(target), Some(window)) = (filter.target(), filter.as_expire()) {
+        if window.period().is_none() {
+            kept = &keys[64 - target.capacity.clamp(1, 64) as usize..];
+        }
+        // The golden file's next half period, and then the end of time.
+        let mut later = filter.clone();
+        for now in [Duration::from_secs(20_001 * 86_400), Duration::MAX] {
+            later.as_expire().unwrap().advance_to(now);
+            assert!(AnyFilter::from_bytes(&later.to_bytes()).unwrap() == later);
+        }
+    }
     let reopened = AnyFilter::from_bytes(&filter.to_bytes()).unwrap();
-    let mut answers = [false; 64];
-    reopened.contains_many(&keys, &mut answers);
-    assert!(answers == [true; 64] && keys.iter().all(|key| reopened.contains(key)));
+    assert!(reopened.contains_iter(kept).all(|found| found));
+    assert!(kept.iter().all(|key| reopened.contains(key)));
 }

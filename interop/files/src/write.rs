@@ -1,10 +1,14 @@
 //! Making the golden files again.
 
+use std::time::Duration;
+
 use maybeset::prelude::*;
 use maybeset::variant::Isa;
 use maybeset::{HashKind, KeyHasher, Layout, ParquetFilter};
 
 use crate::read::{FILES, keys};
+
+const DAY: Duration = Duration::from_secs(86_400);
 
 const SEED: u64 = 0xfedc_ba98_7654_3210;
 
@@ -16,6 +20,7 @@ fn empty(name: &str, isa: Isa) -> Result<AnyFilter, maybeset::Error> {
     }
     let classic = builder!(ClassicFilter).capacity(170).fpr(0.05);
     let blocked = |layout| builder!(BlockedFilter).bits(1536).layout(layout);
+    let window = builder!(WindowFilter).hash(HashKind::Xxh3).fpr(0.1);
     Ok(match name {
         "classic" => classic.build()?.into(),
         "classic-fxhash" => classic.hash(HashKind::Fx).build()?.into(),
@@ -47,6 +52,8 @@ fn empty(name: &str, isa: Isa) -> Result<AnyFilter, maybeset::Error> {
             let builder = builder!(Scalable<BlockedFilter>).capacity(35).fpr(0.4);
             builder.growth(1.5).tightening(0.5).build()?.into()
         }
+        "window-inserts" => window.capacity(150).build()?.into(),
+        "window-time" => window.capacity(40).period(DAY).build()?.into(),
         _ => unreachable!("{name} has no recipe"),
     })
 }
@@ -56,6 +63,10 @@ fn filter(name: &str, isa: Isa) -> AnyFilter {
     let mut filter = empty(name, isa).unwrap();
     for (_, hash) in keys(filter.hasher()) {
         filter.insert_unchecked(hash);
+    }
+    if let Some(window) = filter.as_expire() {
+        window.advance_to(20_000 * DAY);
+        window.advance_to(20_000 * DAY + DAY / 2);
     }
     filter.insert_iter(100..230);
     if let AnyFilter::Counting(counting) = &mut filter {

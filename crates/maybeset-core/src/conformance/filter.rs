@@ -204,17 +204,26 @@ pub fn hashed_keys_know_their_hasher<F: Subject>(maker: &Maker<F>) {
     );
 }
 
+const ODD_TARGETS: [(u64, f64); 5] = [
+    (0, 0.01),
+    (1, 0.5),
+    (1000, 0.99),
+    (1000, 1.0_f64.next_down()),
+    (1, 1e-17),
+];
+
+/// The model of a filter that never forgets reaches a rate of 1, and does not overflow on the way.
+pub fn fills_up_in_the_end<F: Subject>(maker: &Maker<F>) {
+    for (capacity, fpr) in ODD_TARGETS {
+        assert_eq!(maker.make(capacity, fpr, 1).expected_fpr(u64::MAX), 1.0);
+    }
+}
+
 /// Odd parameters give a working filter, or an error that names the value.
 pub fn odd_parameters_work_or_are_named<F: Subject>(maker: &Maker<F>) {
-    for (capacity, fpr) in [
-        (0, 0.01),
-        (1, 0.5),
-        (1000, 0.99),
-        (1000, 1.0_f64.next_down()),
-        (1, 1e-17),
-    ] {
+    for (capacity, fpr) in ODD_TARGETS {
         let mut filter = maker.make(capacity, fpr, 1);
-        assert!(filter.expected_fpr(capacity) <= fpr && filter.expected_fpr(u64::MAX) == 1.0);
+        assert!(filter.expected_fpr(capacity) <= fpr);
         assert!(filter.insert("ada") && filter.contains("ada"));
         assert_eq!(F::from_bytes(&filter.to_bytes()).unwrap(), filter);
     }

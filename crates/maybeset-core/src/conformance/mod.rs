@@ -10,6 +10,7 @@ mod rates;
 mod reference;
 mod remove;
 mod threads;
+mod window;
 
 use core::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -25,6 +26,7 @@ pub use rates::*;
 pub use reference::*;
 pub use remove::*;
 pub use threads::*;
+pub use window::*;
 
 use crate::format::{Load, Save};
 use crate::kernel::Isa;
@@ -99,12 +101,19 @@ fn refuses_unequal_slices<F: Subject>(before: &F, call: impl Fn(&mut F, &[u64], 
 /// builder come the checks of optional traits: `unions`, `intersects`, `removes`, `takes_positions`,
 /// `is_shared_between_threads`, `survives_every_race` and `works_in_parallel`; and
 /// `matches_its_model` where the model is exact. A variant also calls [`check_reference`] on a
-/// filter of each size and layout that has kernels of its own.
+/// filter of each size and layout that has kernels of its own. One whose window is its last
+/// `capacity` inserts puts `forgetful:` before the builder.
 #[macro_export]
 macro_rules! conformance {
+    (forgetful: $builder:expr $(, $optional:ident)* $(,)?) => {
+        $crate::conformance!(@any $builder, remembers_its_window, keeps_the_rate_for_ever $(, $optional)*);
+    };
     ($builder:expr $(, $optional:ident)* $(,)?) => {
+        $crate::conformance!(@any $builder, never_forgets_a_key, fills_up_in_the_end $(, $optional)*);
+    };
+    (@any $builder:expr $(, $optional:ident)*) => {
         $crate::conformance!(@tests $builder;
-            never_forgets_a_key, batches_answer_as_single_calls, instruction_sets_agree,
+            batches_answer_as_single_calls, instruction_sets_agree,
             unequal_slices_change_nothing,
             equal_keys_are_one_key, hashed_keys_know_their_hasher, odd_parameters_work_or_are_named,
             behaves_like_a_collection, survives_a_round_trip, keeps_the_rate_when_small,

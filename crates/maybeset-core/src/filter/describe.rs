@@ -10,6 +10,8 @@ pub enum PastCapacity {
     RateRises,
     /// It takes more memory, and keeps its rate.
     Grows,
+    /// It keeps its rate, and forgets old keys.
+    Forgets,
 }
 
 /// What holds for every filter of a variant.

@@ -47,6 +47,10 @@ pub enum Error {
     #[error("give a builder either a capacity and a rate, or a size and a number of hashes")]
     Conflicting,
 
+    /// A builder of a variant that keeps keys for ever was given a period.
+    #[error("a {0} filter does not expire keys, so it takes no period")]
+    NeverExpires(crate::format::Variant),
+
     /// Keys would share a 64-bit hash more often than the target rate allows.
     #[error(
         "a 64-bit hash cannot deliver a rate of {fpr:e} for {capacity} keys: \

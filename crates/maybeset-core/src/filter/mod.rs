@@ -25,4 +25,4 @@ pub use error::Error;
 pub use target::Target;
 #[cfg(feature = "std")]
 pub use traits::UnionFrom;
-pub use traits::{Filter, Intersect, Lookup, Remove, TryInsert, Union};
+pub use traits::{Expire, Filter, Intersect, Lookup, Remove, TryInsert, Union};

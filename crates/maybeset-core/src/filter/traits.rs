@@ -3,6 +3,8 @@
 //! The methods whose names end in `_unchecked` are for authors of variants. They take a hash on
 //! trust: one that the filter's own [`Lookup::hasher`] did not make gives false negatives.
 
+use core::time::Duration;
+
 use crate::{Error, KeyHash, KeyHasher, Target};
 
 /// The read-only half of a filter. [`LookupExt`](crate::LookupExt) adds the calls that take keys.
@@ -86,6 +88,16 @@ pub trait TryInsert: Filter {
         hashes: &[KeyHash],
         was_new: Option<&mut [bool]>,
     ) -> Result<(), Error>;
+}
+
+/// A filter that forgets a key some time after its last insert.
+pub trait Expire: Filter {
+    /// How long a key stays. If there is no period, a key stays for as many inserts as the filter's
+    /// capacity.
+    fn period(&self) -> Option<Duration>;
+
+    /// Tells the filter the time on the caller's clock. A filter with no period takes no notice.
+    fn advance_to(&mut self, now: Duration);
 }
 
 /// A filter that can take in a stored filter's keys while it reads them, so that only one of the

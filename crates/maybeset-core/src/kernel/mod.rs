@@ -3,6 +3,7 @@
 pub(crate) mod hint;
 mod isa;
 pub mod pipeline;
+pub mod stages;
 pub mod survivors;
 pub mod tuning;
 pub mod words;

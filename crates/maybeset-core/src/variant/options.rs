@@ -14,6 +14,8 @@ pub struct Options {
     pub fpr: Option<f64>,
     /// See the builder's `memory`.
     pub memory: Option<u64>,
+    /// See the builder's `period`. Only a filter that expires keys has one.
+    pub period: Option<core::time::Duration>,
     /// See the builder's `hashes`.
     pub hashes: Option<u32>,
     /// See the builder's `seed`.

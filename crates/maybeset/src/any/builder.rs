@@ -61,12 +61,26 @@ impl core::fmt::Display for Kind {
 impl AnyBuilder {
     builder_methods!();
 
+    /// How long a key stays, in a kind that [expires](Kind::expires) keys. Any other kind then fails
+    /// to build.
+    pub fn period(mut self, period: core::time::Duration) -> Self {
+        self.options.period = Some(period);
+        self
+    }
+
+    fn options(self) -> Result<Options, Error> {
+        if self.options.period.is_some() && !self.kind.expires {
+            return Err(Error::NeverExpires(self.kind.profile.variant));
+        }
+        Ok(self.options)
+    }
+
     /// The size and layout that [`build`](Self::build) would give, without allocating.
     ///
     /// # Errors
     /// If a setting is missing or out of range.
     pub fn summary(self) -> Result<Summary, Error> {
-        (self.kind.summary)(self.options)
+        (self.kind.summary)(self.options()?)
     }
 
     /// The empty filter.
@@ -74,6 +88,6 @@ impl AnyBuilder {
     /// # Errors
     /// If a setting is missing or out of range, or memory is refused.
     pub fn build(self) -> Result<AnyFilter, Error> {
-        (self.kind.build)(self.options)
+        (self.kind.build)(self.options()?)
     }
 }

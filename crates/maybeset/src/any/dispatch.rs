@@ -14,7 +14,7 @@ macro_rules! any_filter {
     ($(
         $(#[doc = $doc:literal])*
         $variant:ident($type:ty) if [$feature:literal]
-        { removes: $removes:ident, merges: $merges:ident, refuses: $refuses:ident },
+        { removes: $removes:ident, merges: $merges:ident, refuses: $refuses:ident, expires: $expires:ident },
     )*) => {
         /// A filter of any variant that is compiled in. It opens a file whose variant is not known
         /// beforehand, and a [`Kind`] builds one. It is a [`Filter`], and `try_insert` refuses
@@ -52,6 +52,7 @@ macro_rules! any_filter {
                     removes: either!($removes, true, false),
                     merges: either!($merges, true, false),
                     refuses: either!($refuses, true, false),
+                    expires: either!($expires, true, false),
                     build: |options| <$type>::with_options(options).map(AnyFilter::from),
                     summary: <$type>::summary_for,
                 }
@@ -74,6 +75,16 @@ macro_rules! any_filter {
             }
         }
 
+        impl<S: AsRef<[u8]>> AnyFilter<S> {
+            /// How long a key stays, if the filter expires keys by time.
+            pub fn period(&self) -> Option<Duration> {
+                match self {
+                    $(#[cfg(feature = $feature)]
+                    Self::$variant(_filter) => either!($expires, _filter.period(), None),)*
+                }
+            }
+        }
+
         impl AnyFilter {
             /// Every variant that is compiled in.
             pub const KINDS: &[Kind] = &[$(#[cfg(feature = $feature)] Kind::$variant),*];
@@ -83,6 +94,14 @@ macro_rules! any_filter {
                 match self {
                     $(#[cfg(feature = $feature)]
                     Self::$variant(_filter) => either!($removes, Some(_filter), None),)*
+                }
+            }
+
+            /// The filter as one that expires keys, if its variant does.
+            pub fn as_expire(&mut self) -> Option<&mut dyn Expire> {
+                match self {
+                    $(#[cfg(feature = $feature)]
+                    Self::$variant(_filter) => either!($expires, Some(_filter), None),)*
                 }
             }
 

@@ -5,12 +5,13 @@ mod builder;
 mod dispatch;
 
 use alloc::vec::Vec;
+use core::time::Duration;
 
 use maybeset_core::format::{Header, LoadError, Stored, Variant};
 use maybeset_core::variant::{Fixed, Lines, Options};
 use maybeset_core::{
-    Build, Describe, Error, Filter, Key, KeyHash, Lookup, Profile, Remove, Summary, TryInsert,
-    calls, forward,
+    Build, Describe, Error, Expire, Filter, Key, KeyHash, Lookup, Profile, Remove, Summary,
+    TryInsert, calls, forward,
 };
 
 pub use builder::AnyBuilder;
@@ -18,15 +19,17 @@ pub use builder::AnyBuilder;
 // The one list of the variants. Each says which of the optional traits it has.
 any_filter! {
     /// A classic filter.
-    Classic(Fixed<crate::Classic, S>) if ["classic"] { removes: no, merges: yes, refuses: no },
+    Classic(Fixed<crate::Classic, S>) if ["classic"] { removes: no, merges: yes, refuses: no, expires: no },
     /// A counting filter.
-    Counting(Fixed<crate::Counting, S>) if ["counting"] { removes: yes, merges: yes, refuses: no },
+    Counting(Fixed<crate::Counting, S>) if ["counting"] { removes: yes, merges: yes, refuses: no, expires: no },
     /// A scalable filter.
-    Scalable(crate::Scalable<Fixed<crate::Classic, S>>) if ["scalable"] { removes: no, merges: no, refuses: yes },
+    Scalable(crate::Scalable<Fixed<crate::Classic, S>>) if ["scalable"] { removes: no, merges: no, refuses: yes, expires: no },
     /// A blocked filter.
-    Blocked(Fixed<crate::Blocked, S>) if ["blocked"] { removes: no, merges: yes, refuses: no },
+    Blocked(Fixed<crate::Blocked, S>) if ["blocked"] { removes: no, merges: yes, refuses: no, expires: no },
     /// A `Scalable<BlockedFilter>`.
-    ScalableBlocked(crate::Scalable<Fixed<crate::Blocked, S>>) if ["scalable"] { removes: no, merges: no, refuses: yes },
+    ScalableBlocked(crate::Scalable<Fixed<crate::Blocked, S>>) if ["scalable"] { removes: no, merges: no, refuses: yes, expires: no },
+    /// A window filter.
+    Window(crate::WindowFilter<S>) if ["window"] { removes: no, merges: no, refuses: yes, expires: yes },
 }
 
 /// A read-only filter of any variant over the borrowed bytes of a file.
@@ -50,6 +53,8 @@ pub struct Kind {
     pub merges: bool,
     /// Whether `try_insert` refuses keys once it is full.
     pub refuses: bool,
+    /// Whether it forgets a key some time after its last insert.
+    pub expires: bool,
     build: fn(Options) -> Result<AnyFilter, Error>,
     summary: fn(Options) -> Result<Summary, Error>,
 }

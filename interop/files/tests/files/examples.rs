@@ -65,6 +65,29 @@ fn a_later_stage() {
 }
 
 #[test]
+fn a_window() {
+    use maybeset::variant::Stored;
+    use std::time::Duration;
+
+    let builder = WindowFilter::builder()
+        .capacity(2)
+        .fpr(0.01)
+        .period(Duration::from_secs(60));
+    let mut filter = builder.hash(HashKind::Xxh3).seed(7).build().unwrap();
+    filter.advance_to(Duration::from_secs(100));
+    filter.insert("ada");
+    let (header, bytes) = (filter.header(), filter.payloads()[2]);
+    let set = (0..bytes.len() * 8).filter(|bit| bytes[bit / 8] >> (bit % 8) & 1 == 1);
+    assert_documented([format!(
+        "the clock is {}. Section 2 has m = {} and layout {}, and `\"ada\"` sets its bits {}.",
+        header.parameters[1],
+        header.sections[2].cells,
+        header.sections[2].layout,
+        Vec::from_iter(set.map(|bit| bit.to_string())).join(" "),
+    )]);
+}
+
+#[test]
 fn a_whole_file() {
     let mut filter = ClassicFilter::builder()
         .bits(100)

@@ -166,6 +166,31 @@ fn in_a_scalable_filter() {
     }
 }
 
+#[test]
+fn in_a_window_filter() {
+    let (period, clock, position, huge) =
+        (GROWTH, TIGHTENING, RESERVED, (1_u64 << 40).to_le_bytes());
+    for name in ["window-inserts", "window-time"] {
+        refused(name, CAPACITY, &[0; 16], "no rate");
+        refused(name, RATE, &1e-15_f64.to_le_bytes(), "too small");
+        refused(name, period, &1_u64.to_le_bytes(), "period");
+        refused(name, position, &[1], "out of place");
+        // Later stages would be allocated by these.
+        refused(name, CAPACITY, &huge, "a stage's capacity");
+        refused(name, STAGE_KEYS, &huge, "number of keys");
+    }
+    refused("window-inserts", clock, &[1], "has a clock");
+    refused("window-inserts", position + 64, &[1], "out of place");
+    refused("window-time", STAGE_CAPACITY, &huge, "too small");
+    refused(
+        "window-time",
+        STAGE_CAPACITY + 128,
+        &[1],
+        "a stage's capacity",
+    );
+    refused("window-time", position + 128, &[0], "number of generations");
+}
+
 /// The fuzz target's check, on the edits that find the most: a header's bytes at their extremes.
 #[test]
 fn whatever_opens_after_an_edit_works() {

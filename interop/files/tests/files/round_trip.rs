@@ -143,6 +143,7 @@ fn named_types_open_their_own_files() {
         "blocked-free": BlockedFilter, BlockedView;
         "scalable": ScalableFilter, ScalableView;
         "scalable-blocked": Scalable<BlockedFilter>, Scalable<BlockedView>;
+        "window-time": WindowFilter, maybeset::WindowView;
     }
 }
 

@@ -41,20 +41,22 @@ fn locked_dependencies() -> Option<String> {
         .map(|folder| folder.join("Cargo.lock"))
         .find(|path| path.exists())?;
     println!("cargo::rerun-if-changed={}", path.display());
-    let lock = fs::read_to_string(path).ok()?;
-    let entry = |name: &str| {
-        lock.split_once(&format!("\nname = \"{name}\""))?
-            .1
-            .split("[[")
-            .next()
+    let text = fs::read_to_string(path).ok()?;
+    let lock: toml::Table = text.parse().ok()?;
+    let packages = lock.get("package")?.as_array()?;
+    let named = |name: &str| {
+        packages
+            .iter()
+            .find(|package| package["name"].as_str() == Some(name))
     };
-    let listed = entry("maybeset-bench")?.split_once("dependencies = [")?.1;
     // The list gives a version only where the lock holds several.
-    let versioned = listed.split('"').skip(1).step_by(2).map(|name| {
-        let version = entry(name).and_then(|entry| entry.split('"').nth(1));
-        version.map_or(name.to_owned(), |version| format!("{name} {version}"))
-    });
-    Some(versioned.collect::<Vec<_>>().join(","))
+    let versioned = |entry: &toml::Value| {
+        let name = entry.as_str()?;
+        let version = named(name).and_then(|package| package["version"].as_str());
+        Some(version.map_or(name.to_owned(), |version| format!("{name} {version}")))
+    };
+    let listed = named("maybeset-bench")?.get("dependencies")?.as_array()?;
+    Some(Vec::from_iter(listed.iter().filter_map(versioned)).join(","))
 }
 
 #[cfg(feature = "boost")]

@@ -3,7 +3,7 @@
 use std::hash::Hasher;
 
 use maybeset::prelude::*;
-use maybeset::{HashKind, model};
+use maybeset::{HashKind, KeyHash, model};
 use siphasher::sip::SipHasher13;
 
 use crate::contender::{Candidate, Contender, Family, Key};
@@ -26,17 +26,34 @@ pub fn hash_of_32_bits() -> Contender {
 
 /// k MurmurHash3 hashes with consecutive seeds, each modulo m, as tutorials have it.
 pub fn seeded_murmurs() -> Contender {
-    plain("k × MurmurHash3 mod m", Murmurs)
+    plain("k × MurmurHash3 mod m", Murmurs, None)
 }
 
 /// a + i·b modulo m, from the halves of one good hash.
 pub fn naive_double_hashing() -> Contender {
-    plain("naive double hashing", DoubleHashing)
+    plain("naive double hashing", DoubleHashing, None)
 }
 
 /// A keyed pseudorandom function for each position: the hashing that the models assume.
 pub fn ideal_positions() -> Contender {
-    plain("ideal positions", Ideal)
+    plain("ideal positions", Ideal, None)
+}
+
+/// A way to lose keys that leaves the rate on its model.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loss {
+    /// One insert in ten thousand does nothing.
+    DropsKeys,
+    /// A removal clears the key's bits, which other keys share.
+    RemovalClearsBits,
+}
+
+/// An ideal filter that loses keys.
+pub fn lossy(loss: Loss) -> Contender {
+    match loss {
+        Loss::DropsKeys => plain("drops 1 insert in 10,000", Ideal, Some(loss)),
+        Loss::RemovalClearsBits => plain("removal clears bits", Ideal, Some(loss)).removes(),
+    }
 }
 
 /// A way from a key to the one hash that the library's filter takes.
@@ -91,19 +108,20 @@ fn rehashed(name: &str, kind: HashKind, digest: impl Digest) -> Contender {
     })
 }
 
+impl<D: Digest> Rehashed<D> {
+    #[inline]
+    fn hash(&self, key: impl Key) -> KeyHash {
+        KeyHash::from_bits_unchecked(self.1.digest(&self.0, key))
+    }
+}
+
 impl<D: Digest> Candidate for Rehashed<D> {
     fn insert<K: Key>(&mut self, key: K) {
-        self.0
-            .insert_unchecked(maybeset::KeyHash::from_bits_unchecked(
-                self.1.digest(&self.0, key),
-            ));
+        self.0.insert_unchecked(self.hash(key));
     }
 
     fn contains<K: Key>(&self, key: K) -> bool {
-        self.0
-            .contains_unchecked(maybeset::KeyHash::from_bits_unchecked(
-                self.1.digest(&self.0, key),
-            ))
+        self.0.contains_unchecked(self.hash(key))
     }
 
     fn clear(&mut self) {
@@ -172,9 +190,10 @@ struct Plain<P> {
     hashes: u32,
     seed: u64,
     scheme: P,
+    loss: Option<Loss>,
 }
 
-fn plain(name: &str, scheme: impl Positions) -> Contender {
+fn plain(name: &str, scheme: impl Positions, loss: Option<Loss>) -> Contender {
     Contender::new(name, Family::Classic, move |spec| {
         let (bits, hashes) = spec.bits_and_hashes();
         Ok(Plain {
@@ -183,27 +202,40 @@ fn plain(name: &str, scheme: impl Positions) -> Contender {
             hashes,
             seed: spec.seed,
             scheme,
+            loss,
         })
     })
 }
 
-impl<P: Positions> Candidate for Plain<P> {
-    fn insert<K: Key>(&mut self, key: K) {
-        for bit in self
+impl<P: Positions> Plain<P> {
+    /// The index of each of the key's words, and its bit there.
+    fn probes<K: Key>(&self, key: K) -> impl Iterator<Item = (usize, u64)> + use<P, K> {
+        let positions = self
             .scheme
             .positions(key, self.seed, self.bits)
-            .take(self.hashes as usize)
+            .take(self.hashes as usize);
+        positions.map(|bit| ((bit / 64) as usize, 1 << (bit % 64)))
+    }
+}
+
+impl<P: Positions> Candidate for Plain<P> {
+    fn insert<K: Key>(&mut self, key: K) {
+        if self.loss != Some(Loss::DropsKeys)
+            || Ideal.positions(key, !self.seed, 10_000).next() != Some(0)
         {
-            self.words[(bit / 64) as usize] |= 1 << (bit % 64);
+            self.probes(key)
+                .for_each(|(word, bit)| self.words[word] |= bit);
         }
     }
 
     fn contains<K: Key>(&self, key: K) -> bool {
-        let mut probes = self
-            .scheme
-            .positions(key, self.seed, self.bits)
-            .take(self.hashes as usize);
-        probes.all(|bit| self.words[(bit / 64) as usize] >> (bit % 64) & 1 == 1)
+        self.probes(key)
+            .all(|(word, bit)| self.words[word] & bit != 0)
+    }
+
+    fn remove<K: Key>(&mut self, key: K) {
+        self.probes(key)
+            .for_each(|(word, bit)| self.words[word] &= !bit);
     }
 
     fn clear(&mut self) {

@@ -5,92 +5,37 @@
 //! of keys, so that no per-key loop contains a virtual call.
 
 mod call;
+mod candidate;
 mod instance;
 mod key;
+mod look;
+mod parameters;
 mod spec;
 
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-pub use call::Call;
+pub use call::{Call, Operation, SLICE};
+pub use candidate::{Candidate, Shared};
 pub use instance::Instance;
+pub(crate) use instance::SharedInstance;
 pub(crate) use key::either_keys;
 pub use key::{Key, Keys};
+pub(crate) use look::Look;
+pub use look::Marker;
+pub(crate) use parameters::{Parameter, is_named, split_name};
 pub use spec::{Sizing, Spec};
-
-/// A filter under test. Four methods are required, and the rest add what the filter can do.
-pub trait Candidate: Send + 'static {
-    /// Adds a key. A static filter only collects it, and builds itself in [`seal`](Self::seal).
-    fn insert<K: Key>(&mut self, key: K);
-
-    /// Whether the key may have been added.
-    fn contains<K: Key>(&self, key: K) -> bool;
-
-    /// Forgets every key. Writing zeros is better than allocating anew, since page faults would
-    /// otherwise be timed as part of the inserts that follow.
-    fn clear(&mut self);
-
-    /// The memory that lookups need.
-    fn size_in_bytes(&self) -> usize;
-
-    /// Called after the last insert and before the first lookup, and timed with the inserts.
-    fn seal(&mut self) {}
-
-    /// Removes a key that was added. Called only if the contender [`removes`](Contender::removes).
-    fn remove<K: Key>(&mut self, _key: K) {}
-
-    /// The filter's batch insert. `call` tells its interfaces apart, if it has several.
-    fn insert_many<K: Key>(&mut self, _call: Call, keys: &[K]) {
-        instance::insert_each(self, keys);
-    }
-
-    /// The filter's batch lookup, with one answer for each key.
-    fn contains_many<K: Key>(&self, _call: Call, keys: &[K], answers: &mut [bool]) {
-        instance::contains_each(self, keys, answers);
-    }
-
-    /// The filter's batch removal.
-    fn remove_many<K: Key>(&mut self, _call: Call, keys: &[K]) {
-        instance::remove_each(self, keys);
-    }
-
-    /// The m and k that it really has, after any rounding.
-    fn shape(&self) -> Option<(u64, u32)> {
-        None
-    }
-
-    /// The expected false-positive rate after `keys` distinct keys, if there is an exact model.
-    /// For a [`Family::Scalable`] filter it is an upper bound.
-    fn exact_fpr(&self, _keys: u64) -> Option<f64> {
-        None
-    }
-
-    /// The usual approximation to [`exact_fpr`](Self::exact_fpr).
-    fn textbook_fpr(&self, _keys: u64) -> Option<f64> {
-        None
-    }
-
-    /// The part of [`exact_fpr`](Self::exact_fpr) that comes from keys sharing a hash. It leaves
-    /// no trace in the bits, so [`current_fpr`](Self::current_fpr) lacks it.
-    fn collision_fpr(&self, _keys: u64) -> f64 {
-        0.0
-    }
-
-    /// The false-positive rate that follows from the filter's bits as they are now.
-    fn current_fpr(&self) -> Option<f64> {
-        None
-    }
-}
 
 /// The kind of filter, which decides whom it is compared with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Family {
-    /// All of a key's bits share one cache line.
+    /// A key's bits lie in one cache line, or in a few.
     Blocked,
     /// k bits anywhere in m.
     Classic,
@@ -98,6 +43,8 @@ pub enum Family {
     Counting,
     /// Grows past its first capacity.
     Scalable,
+    /// Forgets all but its latest keys, of which it keeps at least its capacity.
+    Window,
     /// Built once from all of its keys, such as a binary fuse filter.
     Static,
     /// Anything else, such as a quotient or cuckoo filter.
@@ -118,7 +65,7 @@ pub enum Origin {
     Floor,
 }
 
-type Build = dyn Fn(&Spec) -> Result<Box<dyn Instance>> + Send + Sync;
+type Build<Built> = dyn Fn(&Spec, &[Parameter]) -> Result<Box<Built>> + Send + Sync;
 
 /// A named way to build a filter, and what that filter can do.
 #[derive(Clone)]
@@ -137,7 +84,14 @@ pub struct Contender {
     pub can_remove: bool,
     /// Whether a program added it to the harness. It then runs wherever our own filters do.
     pub is_guest: bool,
-    build: Arc<Build>,
+    /// Whether it has [`Call::Rayon`].
+    pub(crate) is_parallel: bool,
+    /// The same filter with its kernels held to AVX2, for [`Call::Avx2`].
+    pub(crate) on_avx2: Option<Arc<Contender>>,
+    pub(crate) look: Option<Look>,
+    pub(crate) parameters: Vec<Parameter>,
+    build: Arc<Build<dyn Instance>>,
+    build_shared: Option<Arc<Build<dyn SharedInstance>>>,
 }
 
 impl Contender {
@@ -150,8 +104,7 @@ impl Contender {
         Self::of_instances(name, family, move |spec| Ok(Box::new(build(spec)?)))
     }
 
-    /// Like [`new`](Self::new), for a filter that brings its own loops (one in another language,
-    /// say) or whose type depends on the [`Spec`].
+    /// Like [`new`](Self::new), for a filter whose type depends on the [`Spec`].
     pub fn of_instances(
         name: &str,
         family: Family,
@@ -165,8 +118,51 @@ impl Contender {
             has_batches: false,
             can_remove: false,
             is_guest: false,
-            build: Arc::new(build),
+            is_parallel: false,
+            on_avx2: None,
+            look: None,
+            parameters: Vec::new(),
+            build: Arc::new(move |spec, _| build(spec)),
+            build_shared: None,
         }
+    }
+
+    /// Like [`new`](Self::new), for a filter with parameters of its own, each given as its name and
+    /// default values. Every combination is measured, and `--set NAME=LIST` gives other values.
+    pub fn with_parameters<C: Candidate, const N: usize>(
+        name: &str,
+        family: Family,
+        parameters: [(&str, &[f64]); N],
+        build: impl Fn(&Spec, [f64; N]) -> Result<C> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            parameters: parameters
+                .map(|(name, values)| (name.to_owned(), values.to_vec()))
+                .into(),
+            build: Arc::new(move |spec, chosen| {
+                Ok(Box::new(build(
+                    spec,
+                    std::array::from_fn(|index| chosen[index].1[0]),
+                )?))
+            }),
+            ..Self::of_instances(name, family, |_| bail!("replaced above"))
+        }
+    }
+
+    /// Declares a form that threads can share. `build` should touch its memory, as
+    /// [`Candidate::clear`] does, so that no page fault is timed.
+    pub fn shared<S: Shared>(
+        mut self,
+        build: impl Fn(&Spec) -> Result<S> + Send + Sync + 'static,
+    ) -> Self {
+        self.build_shared = Some(Arc::new(move |spec, _| Ok(Box::new(build(spec)?))));
+        self
+    }
+
+    /// Chooses its colour, as `0xrrggbb`, and its marker.
+    pub fn drawn(mut self, rgb: u32, marker: Marker) -> Self {
+        self.look = Some(Look { rgb, marker });
+        self
     }
 
     /// Declares that it can also be built from m and any k in this range.
@@ -212,8 +208,37 @@ impl Contender {
             Call::Batch => self.has_batches,
             Call::Single => self.origin != Origin::Floor,
             Call::Chain => matches!(self.origin, Origin::Ours | Origin::Peer),
-            _ => self.origin == Origin::Ours,
+            Call::Avx2 => self.on_avx2.is_some(),
+            Call::Rayon => self.is_parallel,
+            Call::BatchesOf(_) => self.has_batches && self.origin != Origin::Floor,
+            Call::Iterator | Call::Dyn => self.origin == Origin::Ours,
         }
+    }
+
+    /// The quickest call to fill it with.
+    pub fn filling_call(&self) -> Call {
+        if self.has_batches {
+            Call::Batch
+        } else {
+            Call::Single
+        }
+    }
+
+    /// Whether it is one of maybeset's or was added by the program, and so runs by default.
+    pub fn is_at_home(&self) -> bool {
+        self.origin == Origin::Ours || self.is_guest
+    }
+
+    /// The only k that it can have, if its layout fixes one.
+    pub fn fixed_k(&self) -> Option<u32> {
+        let range = self.hashes.as_ref()?;
+        (range.start() == range.end()).then_some(*range.start())
+    }
+
+    /// Whether it is one of our filters held to a layout, which a user who asks for a rate does
+    /// not choose.
+    pub(crate) fn is_fixed_layout(&self) -> bool {
+        self.origin == Origin::Ours && !self.is_guest && self.fixed_k().is_some()
     }
 
     /// About how much memory [`build`](Self::build) and filling would take, without allocating it.
@@ -222,7 +247,7 @@ impl Contender {
             (Family::Counting, _) => 4.0,
             (Family::Classic, _) | (_, Sizing::Shape { .. }) => 1.0,
             (Family::Blocked, _) => 1.1,
-            (Family::Scalable | Family::Other, _) => 2.0,
+            (Family::Scalable | Family::Window | Family::Other, _) => 2.0,
             // The keys' hashes are held until the filter is built from them.
             (Family::Static, _) => return spec.capacity.saturating_mul(40),
         };
@@ -231,8 +256,43 @@ impl Contender {
 
     /// Builds an empty filter. An error names the contender and the cell.
     pub fn build(&self, spec: &Spec) -> Result<Box<dyn Instance>> {
-        (self.build)(spec).with_context(|| format!("cannot build {} with {spec}", self.name))
+        guarded(|| (self.build)(spec, &self.parameters)).with_context(|| self.unbuildable(spec))
     }
+
+    pub(crate) fn can_be_shared(&self) -> bool {
+        self.build_shared.is_some()
+    }
+
+    pub(crate) fn build_shared(&self, spec: &Spec) -> Result<Box<dyn SharedInstance>> {
+        let build = self
+            .build_shared
+            .as_ref()
+            .context("threads cannot share it")?;
+        guarded(|| build(spec, &self.parameters)).with_context(|| self.unbuildable(spec))
+    }
+
+    fn unbuildable(&self, spec: &Spec) -> Unbuildable {
+        Unbuildable(format!("cannot build {} with {spec}", self.name))
+    }
+}
+
+/// Marks the error of a filter that declines a [`Spec`]. Its cell is left out, and the run goes on.
+#[derive(Debug)]
+pub(crate) struct Unbuildable(String);
+
+impl fmt::Display for Unbuildable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Runs a filter's code, and turns a panic into an error.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let formatted = panic.downcast_ref::<String>().map(String::as_str);
+        let message = formatted.or(panic.downcast_ref::<&str>().copied());
+        bail!("it panicked: {}", message.unwrap_or("no message"))
+    })
 }
 
 impl fmt::Debug for Contender {

@@ -1,7 +1,9 @@
 //! Figures as data. Experiments say what to show, and one plotting layer decides how it looks.
 
+mod chart;
 mod series;
 
+pub use self::chart::{Axis, Chart, Mark, Scale};
 use self::series::span;
 pub use self::series::{Point, Series, Stroke};
 
@@ -74,6 +76,22 @@ pub enum Panel {
 }
 
 impl Panel {
+    pub(crate) fn title(&self) -> &str {
+        match self {
+            Self::Chart(Chart { title, .. })
+            | Self::Bars(Bars { title, .. })
+            | Self::Heat(HeatMap { title, .. }) => title,
+        }
+    }
+
+    pub(crate) fn has_data(&self) -> bool {
+        match self {
+            Self::Chart(chart) => chart.series.iter().any(|series| !series.points.is_empty()),
+            Self::Bars(bars) => !bars.bars.is_empty(),
+            Self::Heat(map) => !map.cells.is_empty(),
+        }
+    }
+
     /// Everything that its axis of values has to show.
     pub(crate) fn values(&self) -> Vec<f64> {
         let with_marks = |values: &mut dyn Iterator<Item = f64>, marks: &[Mark]| {
@@ -96,123 +114,6 @@ impl Panel {
     }
 }
 
-/// Lines and points on two axes.
-#[derive(Clone, Debug)]
-pub struct Chart {
-    /// The panel's title; may be empty.
-    pub title: String,
-    /// The horizontal axis.
-    pub x: Axis,
-    /// The vertical axis.
-    pub y: Axis,
-    /// The data.
-    pub series: Vec<Series>,
-    /// Labelled vertical lines, such as cache sizes. Those outside the data are left out.
-    pub x_marks: Vec<Mark>,
-    /// Labelled horizontal lines, such as a target. The axis stretches to show them.
-    pub y_marks: Vec<Mark>,
-    /// A low panel underneath, on the same horizontal axis, with a line at 1.
-    pub ratio: Option<(Axis, Vec<Series>)>,
-}
-
-impl Chart {
-    /// A chart with no marks and no ratio panel.
-    pub fn new(title: impl Into<String>, x: Axis, y: Axis, series: Vec<Series>) -> Self {
-        let title = title.into();
-        Self {
-            title,
-            x,
-            y,
-            series,
-            x_marks: Vec::new(),
-            y_marks: Vec::new(),
-            ratio: None,
-        }
-    }
-
-    /// Joins the markers of each series that has no line.
-    pub fn join_markers(&mut self) {
-        for series in self
-            .series
-            .iter_mut()
-            .filter(|series| series.stroke == Stroke::Markers)
-        {
-            (series.stroke, series.meaning) = (Stroke::Joined, String::new());
-        }
-    }
-
-    /// Leaves out every series of this stroke.
-    pub fn drop_stroke(&mut self, stroke: Stroke) {
-        let ratios = self.ratio.iter_mut().map(|(_, series)| series);
-        for all in ratios.chain([&mut self.series]) {
-            all.retain(|series| series.stroke != stroke);
-        }
-    }
-
-    /// The series of the chart, then those of its ratio panel.
-    pub fn all_series(&self) -> impl Iterator<Item = &Series> {
-        self.series
-            .iter()
-            .chain(self.ratio.iter().flat_map(|(_, series)| series))
-    }
-}
-
-/// A labelled line across a chart.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Mark {
-    /// Where it crosses its axis.
-    pub at: f64,
-    /// A word or two.
-    pub label: String,
-}
-
-impl Mark {
-    /// A line with this label, which may be empty.
-    pub fn new(at: f64, label: impl Into<String>) -> Self {
-        let label = label.into();
-        Self { at, label }
-    }
-
-    /// A line at a target rate.
-    pub fn target(rate: f64) -> Self {
-        Self::new(rate, format!("target {}", crate::format::rate(rate)))
-    }
-}
-
-/// An axis. Its range comes from the data.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Axis {
-    /// The quantity and its unit: `time per key (ns)`.
-    pub label: String,
-    /// How values are spaced and written.
-    pub scale: Scale,
-}
-
-/// How an axis spaces and writes its values. Logarithmic scales leave out values of zero or less.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scale {
-    /// Evenly, over the range of the data.
-    Linear,
-    /// Evenly, from zero.
-    FromZero,
-    /// Logarithmically, with ticks at powers of ten.
-    Log,
-    /// Logarithmically, with ticks at powers of two.
-    Log2,
-    /// As `Log2`, written as KiB, MiB and GiB.
-    Bytes,
-}
-
-impl Scale {
-    /// An axis of this scale: `Scale::Log.axis("time per key (ns)")`.
-    pub fn axis(self, label: impl Into<String>) -> Axis {
-        Axis {
-            label: label.into(),
-            scale: self,
-        }
-    }
-}
-
 /// Horizontal bars, one under another, each with its value written beside it.
 #[derive(Clone, Debug)]
 pub struct Bars {
@@ -226,6 +127,25 @@ pub struct Bars {
     pub marks: Vec<Mark>,
 }
 
+impl Bars {
+    /// Bars with no marks.
+    pub fn new(title: impl Into<String>, axis: Axis, bars: impl IntoIterator<Item = Bar>) -> Self {
+        Self {
+            title: title.into(),
+            axis,
+            bars: bars.into_iter().collect(),
+            marks: Vec::new(),
+        }
+    }
+
+    /// The same bars with a vertical line at 1, where two things are equal.
+    #[must_use]
+    pub fn marked_at_one(mut self, label: &str) -> Self {
+        self.marks.push(Mark::new(1.0, label));
+        self
+    }
+}
+
 /// One bar.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bar {
@@ -237,6 +157,18 @@ pub struct Bar {
     pub value: f64,
     /// The ends of its error bar.
     pub interval: Option<(f64, f64)>,
+}
+
+impl Bar {
+    /// A bar with the value and the interval of a point.
+    pub fn new(label: String, subject: &str, point: Point) -> Self {
+        Self {
+            label,
+            subject: subject.to_owned(),
+            value: point.y,
+            interval: point.interval,
+        }
+    }
 }
 
 /// Positive values on a grid, coloured on a logarithmic scale.

@@ -33,6 +33,35 @@ pub fn rate(value: f64) -> String {
     }
 }
 
+/// A share as a percentage, to three significant digits at most.
+pub fn percent(share: f64) -> String {
+    format!("{}%", short(rounded(100.0 * share, 3)))
+}
+
+/// Some texts with commas between them.
+pub fn list(texts: impl IntoIterator<Item = String>) -> String {
+    Vec::from_iter(texts).join(", ")
+}
+
+/// A value in its format, or nothing.
+pub fn maybe<T>(value: Option<T>, format: impl Fn(T) -> String) -> String {
+    value.map_or(String::new(), format)
+}
+
+/// A filter's name with the layout that it had, or with the first and last of several.
+pub fn label<'a>(name: &str, layouts: impl IntoIterator<Item = &'a Option<String>>) -> String {
+    let layouts: Vec<&String> = layouts
+        .into_iter()
+        .flatten()
+        .filter(|layout| !name.ends_with(*layout))
+        .collect();
+    match layouts[..] {
+        [first, .., last] if first != last => format!("{name} {first} to {last}"),
+        [first, ..] => format!("{name} {first}"),
+        [] => name.to_owned(),
+    }
+}
+
 /// A p-value, which is only a bound once it is too small to mean more.
 pub fn p_value(value: f64) -> String {
     if value < 1e-15 {
@@ -45,6 +74,15 @@ pub fn p_value(value: f64) -> String {
 /// A whole number with its thousands marked: `1,048,576`.
 pub fn count(value: u64) -> String {
     indicatif::HumanCount(value).to_string()
+}
+
+/// A time that is given in nanoseconds: `1.50 µs`.
+pub fn duration(ns: f64) -> String {
+    let unit = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")]
+        .into_iter()
+        .find(|&(size, _)| rounded(ns, 3) >= size);
+    let (size, name) = unit.unwrap_or((1.0, "ns"));
+    format!("{} {name}", number(ns / size))
 }
 
 /// A size in binary units: `1.5 MiB`.

@@ -9,21 +9,24 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::args::{Args, Command};
-use crate::contender::Contender;
-use crate::experiment::{Experiment, Lab};
+use crate::args::{self, Args, Command};
+use crate::contender::{Contender, Look, guarded, is_named};
+use crate::experiment::{Experiment, Lab, Remark};
 use crate::manifest::Manifest;
-use crate::records::{Recorder, Records};
-use crate::report;
-use crate::run_dir::RunDir;
+use crate::records::Recorder;
+use crate::report::{self, Part, paper, terminal};
+use crate::run_dir::{self, RunDir};
 use crate::section::Section;
-use crate::{adapters, experiments, format};
+use crate::{adapters, compare, experiments, format};
 
 /// The `maybeset-bench` command, to which a program can add its own filters and experiments.
 pub struct Harness {
     contenders: Vec<Contender>,
     experiments: Vec<Box<dyn Experiment>>,
 }
+
+/// An experiment to run, its number of cells, and what it leaves out.
+type Planned<'a> = (&'a dyn Experiment, usize, Vec<Remark>);
 
 /// What a run found.
 #[derive(Clone, Debug)]
@@ -36,9 +39,12 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    fn new(dir: &RunDir, sections: Vec<Section>) -> Self {
-        let summary = report::summary(dir, &sections);
-        Self { sections, summary }
+    fn new(parts: Vec<Part>, warnings: &[String], report: &Path) -> Self {
+        let summary = terminal::summary(&parts, warnings, report);
+        Self {
+            sections: parts.into_iter().map(|part| part.section).collect(),
+            summary,
+        }
     }
 
     /// Whether no experiment found a fault.
@@ -67,6 +73,11 @@ impl Harness {
     #[must_use]
     pub fn contender(mut self, mut contender: Contender) -> Self {
         contender.is_guest = true;
+        let guests = self.contenders.iter().filter(|each| each.is_guest).count();
+        contender.look.get_or_insert(Look {
+            rgb: 0,
+            ..Look::numbered(guests)
+        });
         self.contenders.push(contender);
         self
     }
@@ -102,127 +113,163 @@ impl Harness {
         let words: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
         let args = Args::read(&words, &self.experiments)?;
         match &args.command {
-            Some(Command::Plot { dir }) => self.redraw(dir),
-            None => self.measure(
-                &args,
-                words
-                    .iter()
-                    .map(|word| word.to_string_lossy().into_owned())
-                    .collect(),
-            ),
+            Some(Command::Plot { dir, paper, only }) => self.redraw(dir, *paper, only),
+            Some(Command::Compare { before, after }) => {
+                let section = compare::section(before, after)?;
+                let summary = format!(
+                    "{}\n\n{}\n",
+                    terminal::table(&section.tables[0]),
+                    section.findings[0]
+                );
+                Ok(Outcome {
+                    sections: vec![section],
+                    summary,
+                })
+            }
+            None => self.measure(&args, &words),
         }
     }
 
-    fn measure(&self, args: &Args, words: Vec<String>) -> Result<Outcome> {
-        let settings = args.settings();
-        self.check_names(settings.variants.as_deref().unwrap_or_default())?;
-        let lab = Lab::new(settings, self.contenders.clone())?;
-        let plans = self.plan(&args.experiments, &lab)?;
-        let names = plans
-            .iter()
-            .map(|(experiment, _)| experiment.name().to_owned())
-            .collect();
-        let mut dir = RunDir::create(&args.out, Manifest::new(words, &lab, names))?;
+    fn measure(&self, args: &Args, words: &[OsString]) -> Result<Outcome> {
+        let lab = Lab::new(&args.matches, &self.contenders)?;
+        let words = words.iter().map(|word| word.to_string_lossy().into_owned());
+        let mut manifest = Manifest::new(args::program(), words.collect(), &lab);
+        let plans = self.plan(args, &lab, &mut manifest)?;
+        let mut dir = RunDir::create(&args.out, manifest)?;
 
-        let (mut sections, mut stopped) = (Vec::new(), Vec::new());
-        for (index, &(experiment, cells)) in plans.iter().enumerate() {
+        let (mut parts, mut stopped, total) = (Vec::new(), Vec::new(), plans.len());
+        for (index, (experiment, cells, mut remarks)) in plans.into_iter().enumerate() {
             let name = experiment.name();
-            let heading = format!("[{}/{}] {name:<10}", index + 1, plans.len());
+            let heading = format!("[{}/{total}] {name:<10}", index + 1);
             let (start, progress) = (Instant::now(), progress_bar(&heading, cells)?);
             let mut recorder = Recorder::default();
-            let measured = experiment.measure(&lab, &mut recorder, &progress);
+            let measured = guarded(|| experiment.measure(&lab, &mut recorder, &progress));
             progress.finish_and_clear();
+            let later: Vec<_> = lab
+                .take_remarks()
+                .into_iter()
+                .filter(|remark| !remarks.contains(remark))
+                .collect();
+            remarks.extend(later);
             // The experiments are independent, and those that remain may be most of a long run.
             if let Err(error) = measured {
                 eprintln!("{heading} stopped: {error:#}");
                 stopped.push(format!("{name} stopped: {error:#}"));
                 continue;
             }
-            let (records, seconds) = (recorder.finish()?, start.elapsed().as_secs_f64());
-            dir.finish(name, format::rounded(seconds, 3), &records)?;
-            sections.push(section(experiment, &records)?);
-            report::write(&mut dir, &sections)?;
+            let (records, seconds) = (
+                recorder.finish()?,
+                format::rounded(start.elapsed().as_secs_f64(), 3),
+            );
+            let finished = dir.finish(name, seconds, &records, remarks)?;
+            parts.push(Part::new(experiment, &finished, &records, &dir.manifest)?);
+            report::write_results(&mut dir, &parts)?;
+            let warnings = dir.manifest.warnings();
+            report::write(&mut dir, &parts, &warnings)?;
             eprintln!("{heading} {cells:>5} cells in {seconds:.1} s");
         }
         ensure!(stopped.is_empty(), "{}", stopped.join("; "));
-        Ok(Outcome::new(&dir, sections))
+        Ok(Outcome::new(
+            parts,
+            &dir.manifest.warnings(),
+            &args.out.join(report::HTML),
+        ))
     }
 
-    fn check_names(&self, variants: &[String]) -> Result<()> {
-        let known: Vec<&str> = self
-            .contenders
+    fn plan(&self, args: &Args, lab: &Lab, manifest: &mut Manifest) -> Result<Vec<Planned<'_>>> {
+        let is_chosen = |each: &&dyn Experiment| match &args.experiments[..] {
+            [] => each.runs_by_default(),
+            named => named.iter().any(|name| name == each.name()),
+        };
+        let chosen: Vec<_> = self
+            .experiments
             .iter()
-            .map(|contender| &*contender.name)
+            .map(|each| &**each)
+            .filter(is_chosen)
             .collect();
-        for (index, name) in known.iter().enumerate() {
-            ensure!(
-                !known[..index].contains(name),
-                "two contenders are named {name}"
-            );
-        }
-        for name in variants {
-            ensure!(
-                known.contains(&&**name),
-                "no variant is named {name:?}; there are {}",
-                known.join(", ")
-            );
-        }
-        Ok(())
-    }
-
-    /// The experiments to run, each with its number of cells.
-    fn plan(&self, named: &[String], lab: &Lab) -> Result<Vec<(&dyn Experiment, usize)>> {
+        args.check_obeyed(&chosen, &self.experiments)?;
         let mut plans = Vec::new();
-        for experiment in &self.experiments {
+        for experiment in chosen {
             let name = experiment.name();
-            let is_named = named.iter().any(|other| other == name);
-            if !(is_named || named.is_empty()) {
-                continue;
-            }
+            let fitting = |cells: Vec<_>| {
+                cells
+                    .iter()
+                    .try_for_each(|cell| lab.check_fits(cell))
+                    .map(|()| cells.len())
+            };
             let cells = experiment
                 .plan(lab)
+                .and_then(fitting)
                 .with_context(|| format!("{name} cannot run"))?;
-            for cell in &cells {
-                lab.check_fits(cell)
-                    .with_context(|| format!("{name} cannot run"))?;
-            }
-            if cells.is_empty() {
-                ensure!(
-                    !is_named,
-                    "{name} has nothing to measure with these arguments"
-                );
+            let remarks = lab.take_remarks();
+            if cells > 0 {
+                manifest.planned.push(name.to_owned());
+                plans.push((experiment, cells, remarks));
             } else {
-                plans.push((&**experiment, cells.len()));
+                let reason = format::maybe(remarks.first(), |remark| {
+                    format!("; left out: {}", remark.text)
+                });
+                ensure!(
+                    args.experiments.is_empty(),
+                    "{name} has nothing to measure with these arguments{reason}"
+                );
+                manifest.skipped.push(name.to_owned());
             }
         }
         ensure!(
             !plans.is_empty(),
             "no experiment has anything to measure with these arguments"
         );
+        args.check_obeyed(
+            &Vec::from_iter(plans.iter().map(|plan| plan.0)),
+            &self.experiments,
+        )?;
         Ok(plans)
     }
 
-    fn redraw(&self, path: &Path) -> Result<Outcome> {
-        let mut dir = RunDir::open(path)?;
-        let mut sections = Vec::new();
+    fn redraw(&self, path: &Path, for_paper: bool, only: &[String]) -> Result<Outcome> {
+        let (mut dir, mut parts) = (RunDir::open(path)?, Vec::new());
+        let mut unseen = only.to_vec();
         for finished in &dir.manifest.finished {
             let name = &finished.experiment;
-            let experiment = self
-                .experiments
-                .iter()
-                .find(|experiment| experiment.name() == name);
+            let experiment = self.experiments.iter().find(|each| each.name() == name);
             let experiment = experiment
                 .with_context(|| format!("this harness has no experiment named {name}"))?;
-            sections.push(section(&**experiment, &dir.records(finished)?)?);
+            let records = run_dir::read_records(path, finished)?;
+            let measured = records.contenders()?;
+            unseen.retain(|wanted| {
+                !measured
+                    .iter()
+                    .any(|each| is_named(each, std::slice::from_ref(wanted)))
+            });
+            if only.is_empty() {
+                parts.push(Part::new(&**experiment, finished, &records, &dir.manifest)?);
+            } else if measured.iter().any(|each| is_named(each, only)) {
+                parts.push(Part::new(
+                    &**experiment,
+                    finished,
+                    &records.only(only)?,
+                    &dir.manifest,
+                )?);
+            }
         }
-        report::write(&mut dir, &sections)?;
-        Ok(Outcome::new(&dir, sections))
+        ensure!(
+            unseen.is_empty(),
+            "this run measured no filter named {}",
+            unseen.join(" or ")
+        );
+        let mut warnings = dir.manifest.warnings();
+        if for_paper {
+            paper::write(&mut dir, &parts)?;
+            return Ok(Outcome::new(parts, &warnings, &path.join(paper::FOLDER)));
+        }
+        match only {
+            [] => report::write_results(&mut dir, &parts)?,
+            _ => warnings.push(format!("This report shows only: {}.", only.join(", "))),
+        }
+        report::write(&mut dir, &parts, &warnings)?;
+        Ok(Outcome::new(parts, &warnings, &path.join(report::HTML)))
     }
-}
-
-fn section(experiment: &dyn Experiment, records: &Records) -> Result<Section> {
-    let section = experiment.report(records);
-    section.with_context(|| format!("cannot report {}", experiment.name()))
 }
 
 fn progress_bar(heading: &str, cells: usize) -> Result<ProgressBar> {

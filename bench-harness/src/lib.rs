@@ -6,6 +6,7 @@
 
 mod adapters;
 mod args;
+mod compare;
 mod constructions;
 pub mod contender;
 pub mod experiment;

@@ -6,6 +6,8 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::contender::is_named;
+
 /// Collects an experiment's rows. They reach the disk together, when the experiment has finished.
 #[derive(Debug, Default)]
 pub struct Recorder {
@@ -45,6 +47,54 @@ impl Records {
         let rows: Result<_, _> = csv::Reader::from_reader(text).deserialize().collect();
         rows.with_context(|| format!("cannot read {table}.csv"))
     }
+
+    /// The names of the tables that have this column.
+    pub(crate) fn having(&self, column: &str) -> impl Iterator<Item = &str> {
+        let has = move |text: &[u8]| {
+            csv::Reader::from_reader(text)
+                .headers()
+                .is_ok_and(|names| names.iter().any(|name| name == column))
+        };
+        self.tables
+            .iter()
+            .filter(move |(_, text)| has(text))
+            .map(|(table, _)| &**table)
+    }
+
+    /// The contender of each row that has one.
+    pub(crate) fn contenders(&self) -> Result<Vec<String>> {
+        let rows = self
+            .having("contender")
+            .map(|table| self.rows::<Named>(table));
+        Ok(rows
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .map(|row| row.contender)
+            .collect())
+    }
+
+    /// The same tables without the rows of other contenders than these.
+    pub(crate) fn only(&self, contenders: &[String]) -> Result<Self> {
+        let mut kept = self.clone();
+        for table in self.having("contender") {
+            let mut reader = csv::Reader::from_reader(&self.tables[table][..]);
+            let mut writer = csv::Writer::from_writer(Vec::new());
+            writer.write_record(reader.headers()?)?;
+            for (row, named) in reader.records().zip(self.rows::<Named>(table)?) {
+                if is_named(&named.contender, contenders) {
+                    writer.write_record(&row?)?;
+                }
+            }
+            kept.tables.insert(table.to_owned(), writer.into_inner()?);
+        }
+        Ok(kept)
+    }
+}
+
+#[derive(serde::Deserialize)]
+struct Named {
+    contender: String,
 }
 
 /// Groups items by a key, keeping groups and their members in order of first appearance.
@@ -62,6 +112,17 @@ pub fn group_by<T, K: PartialEq>(
         }
     }
     groups
+}
+
+/// The groups of [`group_by`] without their keys. None is empty.
+pub fn groups<T, K: PartialEq>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<Vec<T>> {
+    group_by(items, key)
+        .into_iter()
+        .map(|group| group.1)
+        .collect()
 }
 
 /// The first item with the lowest value.

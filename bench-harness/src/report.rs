@@ -1,128 +1,133 @@
-//! The report: one outline, written as a page, as Markdown and as a summary for the terminal.
+//! The report: one outline, written as Markdown, as a page, as a summary and as parts of a paper.
 
-mod html;
 mod markdown;
-mod terminal;
+pub mod paper;
+mod results;
+pub mod terminal;
+
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 
-pub use self::terminal::summary;
-use crate::format;
-use crate::manifest::Manifest;
-use crate::plot::{self, Palette};
+use crate::experiment::{Experiment, Severity};
+use crate::manifest::{Finished, Manifest};
+use crate::records::Records;
 use crate::run_dir::RunDir;
 use crate::section::{Section, Table};
+use crate::{format, plot};
 
 pub const HTML: &str = "index.html";
 /// Repository hosts show a file of this name under the listing of its directory.
 pub const MARKDOWN: &str = "README.md";
-const TITLE: &str = "maybeset benchmark report";
-/// Longer tables start folded.
-const LONGEST_OPEN_TABLE: usize = 30;
+pub const RESULTS: &str = "results.csv";
 
-/// A piece of the report. Its text is plain, and each format escapes it.
-enum Block<'a> {
-    Heading(&'a str),
-    /// A section's title in the findings, which leads to that section.
-    Lead(&'a str),
-    Paragraph(String),
-    Alert(String),
-    List(&'a [String]),
-    Figure {
-        file: String,
-        svg: String,
-        title: &'a str,
-        caption: &'a str,
-    },
-    Table(Table),
-    Data(Vec<String>),
+/// A finished experiment, as the report has it.
+pub struct Part {
+    pub name: String,
+    pub section: Section,
+    /// What was left out, and the cells that failed without failing the run.
+    notes: Vec<(Severity, String)>,
+    tables: Vec<String>,
+    results: Vec<results::Line>,
+    /// The SVG of each figure that has data, by file name.
+    plots: BTreeMap<String, String>,
 }
 
-/// Writes the plots and both forms of the report, for the experiments finished so far.
-pub fn write(dir: &mut RunDir, sections: &[Section]) -> Result<()> {
-    for (table, text) in sections.iter().flat_map(|section| &section.derived.tables) {
+impl Part {
+    pub fn new(
+        experiment: &dyn Experiment,
+        finished: &Finished,
+        records: &Records,
+        manifest: &Manifest,
+    ) -> Result<Self> {
+        let name = experiment.name();
+        let mut section = match records.tables.is_empty() && !finished.remarks.is_empty() {
+            true => Section::new(name, "No cell has a result."),
+            false => experiment
+                .report(records)
+                .with_context(|| format!("cannot report {name}"))?,
+        };
+        let remarks = finished
+            .remarks
+            .iter()
+            .map(|remark| (remark.severity, remark.text.clone()));
+        let (faults, notes): (Vec<_>, _) = remarks.partition(|remark| remark.0 == Severity::Fault);
+        section
+            .failures
+            .extend(faults.into_iter().map(|fault| fault.1));
+        section.tables.retain(|table| !table.rows.is_empty());
+        section
+            .figures
+            .retain(|figure| figure.panels.iter().any(|panel| panel.has_data()));
+        let mut plots = BTreeMap::new();
+        for figure in &mut section.figures {
+            figure.name = unused(&figure.name, |name| {
+                plots.contains_key(&format!("{name}.svg"))
+            });
+            let svg = plot::draw(figure, &manifest.looks)
+                .with_context(|| format!("cannot draw {}", figure.name))?;
+            plots.extend(svg.map(|svg| (format!("{}.svg", figure.name), svg)));
+        }
+        Ok(Self {
+            name: name.to_owned(),
+            tables: records
+                .tables
+                .keys()
+                .chain(section.derived.tables.keys())
+                .map(|table| format!("{table}.csv"))
+                .collect(),
+            results: results::lines(name, records)?,
+            section,
+            notes,
+            plots,
+        })
+    }
+
+    fn notes(&self, severity: Severity) -> impl Iterator<Item = &String> {
+        self.notes
+            .iter()
+            .filter(move |note| note.0 == severity)
+            .map(|note| &note.1)
+    }
+}
+
+/// The name, with a number after it if it is taken.
+fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut names = [name.to_owned()]
+        .into_iter()
+        .chain((2..).map(|number| format!("{name}-{number}")));
+    names
+        .find(|name| !is_taken(name))
+        .expect("there is no end to them")
+}
+
+/// Writes the tables that are computed from the raw ones.
+pub fn write_results(dir: &mut RunDir, parts: &[Part]) -> Result<()> {
+    for (table, text) in parts.iter().flat_map(|part| &part.section.derived.tables) {
         dir.write(&format!("{table}.csv"), text)?;
     }
-    let blocks = outline(&dir.manifest, sections)?;
-    for block in &blocks {
-        if let Block::Figure { file, svg, .. } = block {
-            dir.write(file, svg.as_bytes())?;
-        }
-    }
-    dir.write(HTML, html::page(&blocks).as_bytes())?;
-    dir.write(MARKDOWN, markdown::page(&blocks).as_bytes())
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    parts
+        .iter()
+        .flat_map(|part| &part.results)
+        .try_for_each(|line| writer.serialize(line))?;
+    dir.write(RESULTS, &writer.into_inner()?)
 }
 
-fn outline<'a>(manifest: &Manifest, sections: &'a [Section]) -> Result<Vec<Block<'a>>> {
-    let mut blocks = vec![Block::Heading("Findings")];
-    blocks.extend(warnings(manifest).into_iter().map(Block::Alert));
-    for section in sections {
-        blocks.push(Block::Lead(&section.title));
-        blocks.extend(
-            section
-                .failures
-                .iter()
-                .map(|failure| Block::Alert(format!("Failed: {failure}"))),
-        );
-        blocks.push(Block::List(&section.findings));
+/// Writes the plots and both forms of the report, which opens with the `warnings`.
+pub fn write(dir: &mut RunDir, parts: &[Part], warnings: &[String]) -> Result<()> {
+    for (file, svg) in parts.iter().flat_map(|part| &part.plots) {
+        dir.write(file, svg.as_bytes())?;
     }
-
-    let palette = Palette::new(sections.iter().flat_map(|section| &section.figures));
-    for (section, finished) in sections.iter().zip(&manifest.finished) {
-        blocks.extend([
-            Block::Heading(&section.title),
-            Block::Paragraph(section.method.clone()),
-        ]);
-        for figure in &section.figures {
-            let file = format!("{}.svg", figure.name);
-            if let Some(svg) =
-                plot::draw(figure, &palette).with_context(|| format!("cannot draw {file}"))?
-            {
-                blocks.push(Block::Figure {
-                    file,
-                    svg,
-                    title: &figure.title,
-                    caption: &figure.caption,
-                });
-            }
-        }
-        let tables = section.tables.iter().filter(|table| !table.rows.is_empty());
-        blocks.extend(tables.cloned().map(Block::Table));
-        let files = finished.tables.iter().chain(section.derived.tables.keys());
-        blocks.push(Block::Data(
-            files.map(|table| format!("{table}.csv")).collect(),
-        ));
-    }
-    blocks.extend([
-        Block::Heading("This run"),
-        Block::Table(circumstances(manifest)),
-        Block::Data(vec!["manifest.json".to_owned()]),
-    ]);
-    Ok(blocks)
-}
-
-fn warnings(manifest: &Manifest) -> Vec<String> {
-    let mut warnings = Vec::new();
-    if !manifest.unfinished().is_empty() {
-        warnings.push(format!(
-            "This run has not finished. It lacks: {}.",
-            manifest.unfinished().join(", ")
-        ));
-    }
-    if !manifest.build.contains("opt-level 3") {
-        warnings.push(
-            "This is not a release build, so its timings say little. Run with --release."
-                .to_owned(),
-        );
-    }
-    warnings
+    let text = markdown::page(parts, warnings, &circumstances(&dir.manifest));
+    dir.write(HTML, markdown::to_html(&text, parts).as_bytes())?;
+    dir.write(MARKDOWN, text.as_bytes())
 }
 
 fn circumstances(manifest: &Manifest) -> Table {
-    let (machine, size) = (&manifest.machine, |bytes| format::bytes(bytes as f64));
-    let caches = machine.caches;
+    let (machine, caches) = (&manifest.machine, manifest.machine.caches);
+    let [l1, l2, l3] = [caches.l1, caches.l2, caches.l3].map(|bytes| format::bytes(bytes as f64));
     let assumed = if caches.detected { "" } else { " (assumed)" };
-    let seeds: Vec<String> = manifest.settings.seeds.iter().map(u64::to_string).collect();
     let seconds = manifest
         .finished
         .iter()
@@ -131,11 +136,11 @@ fn circumstances(manifest: &Manifest) -> Table {
         .distinct_keys
         .map(|count| format!("{} distinct keys from a file", format::count(count)));
     let facts = [
+        ("command", manifest.command()),
         (
-            "command",
-            format!("maybeset-bench {}", manifest.arguments.join(" ")),
+            "seeds",
+            format::list(manifest.seeds.iter().map(u64::to_string)),
         ),
-        ("seeds", seeds.join(", ")),
         ("keys", keys.unwrap_or_else(|| "generated".to_owned())),
         (
             "processor",
@@ -144,15 +149,7 @@ fn circumstances(manifest: &Manifest) -> Table {
                 machine.cpu, machine.threads, machine.instruction_set
             ),
         ),
-        (
-            "caches",
-            format!(
-                "L1 {}, L2 {}, L3 {}{assumed}",
-                size(caches.l1),
-                size(caches.l2),
-                size(caches.l3)
-            ),
-        ),
+        ("caches", format!("L1 {l1}, L2 {l2}, L3 {l3}{assumed}")),
         ("system", machine.os.clone()),
         (
             "build",
@@ -162,27 +159,14 @@ fn circumstances(manifest: &Manifest) -> Table {
             ),
         ),
         ("crates", manifest.crates.join(", ")),
-        ("time", seconds.collect::<Vec<_>>().join(", ")),
+        ("time", format::list(seconds)),
     ];
-    let rows = facts
-        .map(|(name, value)| vec![name.to_owned(), value])
-        .to_vec();
-    Table {
-        rows,
-        ..Table::new("", &["item", "value"])
-    }
-}
-
-/// The fragment that leads to a heading, as repository hosts derive it.
-fn anchor(heading: &str) -> String {
-    let kept = heading
-        .chars()
-        .filter(|&c| c.is_alphanumeric() || " -_".contains(c));
-    kept.collect::<String>().to_lowercase().replace(' ', "-")
-}
-
-/// Whether a column holds numbers, which line up on the right.
-fn is_numeric(table: &Table, column: usize) -> bool {
-    let mut values = table.rows.iter().filter_map(|row| row.get(column));
-    values.all(|value| !value.starts_with(char::is_alphabetic))
+    Table::of(
+        "",
+        &facts,
+        &[
+            ("item", &|fact| fact.0.to_owned()),
+            ("value", &|fact| fact.1.clone()),
+        ],
+    )
 }

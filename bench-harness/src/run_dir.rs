@@ -1,19 +1,30 @@
 //! A run's directory. It holds one run at a time, and its manifest says which files are the run's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
+use crate::experiment::Remark;
 use crate::manifest::{Finished, Manifest};
 use crate::records::Records;
-use crate::report::{HTML, MARKDOWN};
+use crate::report::{HTML, MARKDOWN, RESULTS, paper};
 
 const MANIFEST: &str = "manifest.json";
 const LOCK: &str = ".maybeset-bench.lock";
 const PARTIAL: &str = ".maybeset-bench.partial";
+
+/// The part of a manifest that a later run needs in order to replace it, whichever version wrote it.
+#[derive(Deserialize)]
+struct Listing {
+    #[serde(rename = "harness")]
+    _harness: String,
+    files: BTreeSet<String>,
+}
 
 pub struct RunDir {
     path: PathBuf,
@@ -29,7 +40,11 @@ impl RunDir {
         fs::create_dir_all(path)
             .with_context(|| format!("cannot create the directory {}", path.display()))?;
         let lock = Lock::take(path)?;
-        let earlier = read_manifest(path).ok().map(|earlier| earlier.files);
+        let earlier = read_json(path).ok().map(|Listing { files, .. }| files);
+        earlier
+            .iter()
+            .flatten()
+            .try_for_each(|name| plain(name).map(drop))?;
         for entry in fs::read_dir(path)? {
             let name = entry?.file_name().to_string_lossy().into_owned();
             let in_the_way = match &earlier {
@@ -61,45 +76,64 @@ impl RunDir {
         })
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
     /// Stores an experiment's tables, and then marks it finished.
-    pub fn finish(&mut self, experiment: &str, seconds: f64, records: &Records) -> Result<()> {
-        for name in std::mem::take(&mut self.replaced) {
-            let path = self.path.join(name);
-            match fs::remove_file(&path) {
-                Err(error) if error.kind() != ErrorKind::NotFound => {
-                    bail!("cannot remove {}: {error}", path.display())
-                }
-                _ => {}
-            }
-        }
+    pub fn finish(
+        &mut self,
+        experiment: &str,
+        seconds: f64,
+        records: &Records,
+        remarks: Vec<Remark>,
+    ) -> Result<Finished> {
+        std::mem::take(&mut self.replaced)
+            .iter()
+            .try_for_each(|name| self.remove(name))?;
         for (table, text) in &records.tables {
             self.write(&format!("{table}.csv"), text)?;
         }
-        let (experiment, tables) = (
-            experiment.to_owned(),
-            records.tables.keys().cloned().collect(),
-        );
-        self.manifest.finished.push(Finished {
-            experiment,
+        let tables = records
+            .tables
+            .iter()
+            .map(|(table, text)| (table.clone(), lines(text)))
+            .collect();
+        let finished = Finished {
+            experiment: experiment.to_owned(),
             seconds,
             tables,
-        });
+            remarks,
+        };
+        self.manifest.finished.push(finished.clone());
+        self.save_manifest().map(|()| finished)
+    }
+
+    /// Writes files into a folder of the run, in place of those that the run had there.
+    pub fn replace_folder(
+        &mut self,
+        folder: &str,
+        files: &BTreeMap<String, Vec<u8>>,
+    ) -> Result<()> {
+        let earlier = self
+            .manifest
+            .files
+            .extract_if(.., |name| name.starts_with(&format!("{folder}/")));
+        Vec::from_iter(earlier)
+            .iter()
+            .try_for_each(|name| self.remove(name))?;
+        fs::create_dir_all(self.path.join(folder))
+            .with_context(|| format!("cannot create the directory {folder}"))?;
+        files
+            .iter()
+            .try_for_each(|(name, contents)| self.write(&format!("{folder}/{name}"), contents))?;
         self.save_manifest()
     }
 
-    pub fn records(&self, finished: &Finished) -> Result<Records> {
-        let mut records = Records::default();
-        for table in &finished.tables {
-            let path = self.path.join(plain(&format!("{table}.csv"))?);
-            let text =
-                fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-            records.tables.insert(table.clone(), text);
+    fn remove(&self, name: &str) -> Result<()> {
+        let path = self.path.join(plain(name)?);
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                bail!("cannot remove {}: {error}", path.display())
+            }
+            _ => Ok(()),
         }
-        Ok(records)
     }
 
     /// Writes a file of the run. The manifest lists it first, so that an interruption leaves
@@ -132,26 +166,52 @@ impl RunDir {
     }
 }
 
-fn read_manifest(dir: &Path) -> Result<Manifest> {
+pub fn read_manifest(dir: &Path) -> Result<Manifest> {
+    read_json(dir)
+}
+
+fn read_json<T: DeserializeOwned>(dir: &Path) -> Result<T> {
     let path = dir.join(MANIFEST);
-    let read = || -> Result<Manifest> {
-        let manifest: Manifest = serde_json::from_slice(&fs::read(&path)?)?;
-        manifest
-            .files
-            .iter()
-            .try_for_each(|name| plain(name).map(drop))?;
-        Ok(manifest)
-    };
-    read().with_context(|| format!("cannot read {} as a run's manifest", path.display()))
+    let read = || -> Result<T> { Ok(serde_json::from_slice(&fs::read(&path)?)?) };
+    read().with_context(|| {
+        format!(
+            "cannot read {} as the manifest of a run of this version",
+            path.display()
+        )
+    })
+}
+
+/// The tables of an experiment, if they are as long as they were written.
+pub fn read_records(dir: &Path, finished: &Finished) -> Result<Records> {
+    let mut records = Records::default();
+    for (table, &written) in &finished.tables {
+        let path = dir.join(plain(&format!("{table}.csv"))?);
+        let text = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let found = lines(&text);
+        ensure!(
+            found == written,
+            "{} has {found} whole lines, and the run wrote {written}",
+            path.display()
+        );
+        records.tables.insert(table.clone(), text);
+    }
+    Ok(records)
+}
+
+fn lines(text: &[u8]) -> usize {
+    text.iter().filter(|&&byte| byte == b'\n').count()
 }
 
 /// A name that stays inside the directory, and is a link in Markdown or HTML just as it is.
 fn plain(name: &str) -> Result<&str> {
-    let is_plain = name
+    let file = name
+        .strip_prefix(&format!("{}/", paper::FOLDER))
+        .unwrap_or(name);
+    let is_plain = file
         .chars()
         .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
     ensure!(
-        is_plain && !name.is_empty() && !name.starts_with('.'),
+        is_plain && !file.is_empty() && !file.starts_with('.'),
         "{name:?} is not a plain file name"
     );
     Ok(name)
@@ -163,7 +223,7 @@ fn could_write(manifest: &Manifest, name: &str) -> bool {
         .planned
         .iter()
         .any(|experiment| name.starts_with(experiment));
-    [HTML, MARKDOWN].contains(&name) || (is_result && is_planned)
+    [HTML, MARKDOWN, RESULTS].contains(&name) || (is_result && is_planned)
 }
 
 /// Keeps a second run out. The system releases it however the process ends.

@@ -36,6 +36,26 @@ pub struct Table {
     pub in_summary: bool,
 }
 
+/// A column of a table: its heading, and its value for each item.
+pub type Column<'a, T> = (&'a str, &'a dyn Fn(&T) -> String);
+
+impl Section {
+    /// A section with a heading and its paragraph on method, and nothing else yet.
+    pub fn new(title: &str, method: &str) -> Self {
+        Self::default().titled(title, method)
+    }
+
+    /// The same section with a heading and its paragraph on method.
+    #[must_use]
+    pub fn titled(self, title: &str, method: &str) -> Self {
+        Self {
+            title: title.to_owned(),
+            method: method.to_owned(),
+            ..self
+        }
+    }
+}
+
 impl Table {
     /// A table with no rows yet.
     pub fn new(caption: impl Into<String>, columns: &[&str]) -> Self {
@@ -44,5 +64,35 @@ impl Table {
             columns: columns.iter().map(|&column| column.to_owned()).collect(),
             ..Self::default()
         }
+    }
+
+    /// A table with a row for each item. A column that is empty in every row is left out.
+    pub fn of<T>(caption: impl Into<String>, items: &[T], columns: &[Column<'_, T>]) -> Self {
+        let mut table = Self {
+            rows: vec![Vec::new(); items.len()],
+            ..Self::new(caption, &[])
+        };
+        for (heading, value) in columns {
+            table.push_column(heading, items.iter().map(value));
+        }
+        table
+    }
+
+    /// Adds a column with a value for each row, unless all the values are empty.
+    pub fn push_column(&mut self, heading: &str, values: impl Iterator<Item = String>) {
+        let values: Vec<String> = values.collect();
+        if values.iter().any(|value| !value.is_empty()) {
+            self.columns.push(heading.to_owned());
+            self.rows
+                .iter_mut()
+                .zip(values)
+                .for_each(|(row, value)| row.push(value));
+        }
+    }
+
+    /// Whether a column holds numbers, which line up on the right.
+    pub(crate) fn is_numeric(&self, column: usize) -> bool {
+        let mut values = self.rows.iter().filter_map(|row| row.get(column));
+        values.all(|value| !value.starts_with(char::is_alphabetic))
     }
 }

@@ -4,38 +4,26 @@
 //! filter is given keys `0..n`, every key from `n` on is certainly not a member, and nothing has to
 //! be stored to know it.
 
+mod file;
+mod queries;
 mod text;
 
 use std::fmt;
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
 pub use maybeset_core::split_mix;
-use maybeset_input::{Batch, Reader};
-use serde::{Deserialize, Serialize};
 
-use crate::contender::Keys;
-
-/// The number of keys that [`Workload::slices`] hands over at a time. They stay in cache.
-pub const SLICE: usize = 2048;
+pub use self::file::KeyFormat;
+use self::file::{KeyFile, List};
+pub use self::queries::Draws;
+pub use crate::contender::SLICE;
+use crate::contender::{Call, Instance, Keys};
 
 /// The generated kinds of key.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    clap::ValueEnum,
-)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ValueEnum)]
 pub enum KeyKind {
     /// Random 64-bit integers.
     #[value(alias = "integers", alias = "int")]
@@ -48,31 +36,68 @@ pub enum KeyKind {
     Names,
     /// URLs of 30 to 120 bytes.
     Urls,
+    /// Byte strings that all have 16 bytes, as UUIDs do.
+    #[value(name = "bytes-16")]
+    Bytes16,
+    /// Byte strings that all have 40 bytes, as SHA-1 digests in hexadecimal do.
+    #[value(name = "bytes-40")]
+    Bytes40,
+    /// Consecutive integers in the high 32 bits.
+    Shifted,
+    /// Consecutive multiples of a million.
+    Strided,
+    /// Consecutive integers with their bits reversed.
+    BitReversed,
+    /// The bits of consecutive whole numbers as `f64`.
+    Floats,
+    /// The points of a grid 1,024 wide, as two 32-bit halves.
+    PackedPairs,
+}
+
+impl KeyKind {
+    /// The kinds of integer whose structure a weak hash would let through.
+    pub const STRUCTURED: [Self; 6] = [
+        Self::Sequential,
+        Self::Shifted,
+        Self::Strided,
+        Self::BitReversed,
+        Self::Floats,
+        Self::PackedPairs,
+    ];
+
+    /// How a structured kind makes its key from a counter below 2^32.
+    fn pattern(self) -> Option<fn(u64) -> u64> {
+        Some(match self {
+            Self::Sequential => |count| count,
+            Self::Shifted => |count| count << 32,
+            Self::Strided => |count| count * 1_000_000,
+            Self::BitReversed => u64::reverse_bits,
+            Self::Floats => |count| (count as f64).to_bits(),
+            Self::PackedPairs => |count| ((count / 1024) << 32) | (count % 1024),
+            _ => return None,
+        })
+    }
 }
 
 impl fmt::Display for KeyKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Random => "random",
-            Self::Sequential => "sequential",
-            Self::SharedPrefix => "shared-prefix",
-            Self::Names => "names",
-            Self::Urls => "urls",
-        })
+        f.pad(self.to_possible_value().ok_or(fmt::Error)?.get_name())
     }
 }
 
 #[derive(Clone)]
 enum Source {
     Generated(KeyKind),
-    Listed(Arc<[Box<[u8]>]>),
+    File(Arc<KeyFile>),
 }
 
-/// A numbered sequence of distinct keys. Cloning and reseeding are cheap.
+/// A numbered sequence of distinct keys, and the way to query them. Cloning and reseeding are cheap.
 #[derive(Clone)]
 pub struct Workload {
     source: Source,
     salt: u64,
+    /// The exponent of the Zipf distribution that queries follow, unless they are uniform.
+    zipf: Option<f64>,
 }
 
 impl Workload {
@@ -81,60 +106,43 @@ impl Workload {
         Self {
             source: Source::Generated(kind),
             salt: split_mix(seed, 0),
+            zipf: None,
         }
-    }
-
-    /// The distinct keys of a key file, shuffled.
-    pub(crate) fn from_file(path: &Path, seed: u64) -> Result<Self> {
-        let mut reader = Reader::open(path)?;
-        let (mut batch, mut keys) = (Batch::default(), Vec::new());
-        while reader.read(&mut batch)? {
-            keys.extend(batch.keys().map(Box::from));
-        }
-        Self::from_keys(keys, seed).with_context(|| format!("cannot use {}", path.display()))
-    }
-
-    /// The distinct keys among these, in an order that depends only on the set and the seed.
-    fn from_keys(mut keys: Vec<Box<[u8]>>, seed: u64) -> Result<Self> {
-        keys.sort_unstable();
-        keys.dedup();
-        ensure!(
-            keys.len() >= 2,
-            "too few keys: {} distinct, and a test needs members and non-members",
-            keys.len()
-        );
-        let salt = split_mix(seed, 0);
-        for last in 1..keys.len() {
-            let other = below(split_mix(salt, last as u64), last as u64 + 1);
-            keys.swap(last, other as usize);
-        }
-        Ok(Self {
-            source: Source::Listed(keys.into()),
-            salt,
-        })
     }
 
     /// Other keys of the same kind. A key file is started at another place.
     pub fn reseeded(&self, seed: u64) -> Self {
         Self {
-            source: self.source.clone(),
             salt: split_mix(seed, 0),
+            ..self.clone()
         }
+    }
+
+    /// The same keys, queried with a Zipf distribution of this exponent if there is one.
+    pub fn skewed(self, zipf: Option<f64>) -> Self {
+        Self { zipf, ..self }
     }
 
     /// The kind of key, or `None` for the user's own.
     pub fn kind(&self) -> Option<KeyKind> {
         match self.source {
             Source::Generated(kind) => Some(kind),
-            Source::Listed(_) => None,
+            Source::File(_) => None,
         }
+    }
+
+    /// Whether its keys are byte strings.
+    pub fn is_text(&self) -> bool {
+        self.with_keys(Vec::new(), |keys| matches!(keys, Keys::Bytes(_)))
     }
 
     /// How many distinct keys there are.
     pub fn available(&self) -> u64 {
         match &self.source {
+            Source::Generated(KeyKind::Sequential) => 1 << text::NUMBER_BITS,
+            Source::Generated(kind) if kind.pattern().is_some() => 1 << 31,
             Source::Generated(_) => 1 << text::NUMBER_BITS,
-            Source::Listed(keys) => keys.len() as u64,
+            Source::File(file) => file.distinct,
         }
     }
 
@@ -153,21 +161,31 @@ impl Workload {
     /// # Panics
     /// If a number is past the end of a key file: see [`require`](Self::require).
     pub fn with_keys<R>(&self, mut numbers: Vec<u64>, f: impl FnOnce(Keys<'_>) -> R) -> R {
-        match self.source {
-            Source::Generated(KeyKind::Random) => {
-                numbers
-                    .iter_mut()
-                    .for_each(|number| *number = split_mix(self.salt, *number));
-            }
-            Source::Generated(KeyKind::Sequential) => {
-                numbers
-                    .iter_mut()
-                    .for_each(|number| *number += self.first_in_sequence());
-            }
-            _ => {
-                let mut bytes = Vec::new();
-                return f(Keys::Bytes(&self.write_text(&numbers, &mut bytes)));
-            }
+        // The structured kinds start their counter below 2^31.
+        let (salt, first) = (self.salt, self.salt >> 33);
+        let each = numbers.iter_mut();
+        match &self.source {
+            Source::Generated(KeyKind::Random) => each.for_each(|key| *key = split_mix(salt, *key)),
+            Source::Generated(kind) => match kind.pattern() {
+                Some(pattern) => each.for_each(|key| *key = pattern(first + *key)),
+                None => {
+                    return with_text(&numbers, f, |bytes, number| match kind {
+                        KeyKind::Names => text::push_name(bytes, salt, number),
+                        KeyKind::Urls => text::push_url(bytes, salt, number),
+                        KeyKind::Bytes16 => text::push_fixed(bytes, salt, number, 16),
+                        KeyKind::Bytes40 => text::push_fixed(bytes, salt, number, 40),
+                        _ => text::push_prefixed(bytes, first + number),
+                    });
+                }
+            },
+            Source::File(file) => match &file.list {
+                List::Integers(keys) => each.for_each(|key| *key = keys[file.place(salt, *key)]),
+                List::Text(keys) => {
+                    return with_text(&numbers, f, |bytes, number| {
+                        bytes.extend_from_slice(&keys[file.place(salt, number)]);
+                    });
+                }
+            },
         }
         f(Keys::Integers(&numbers))
     }
@@ -180,45 +198,49 @@ impl Workload {
         }
     }
 
-    fn first_in_sequence(&self) -> u64 {
-        self.salt >> 33
+    /// Inserts the keys of a range of numbers. A refusal is an error.
+    pub fn fill(&self, filter: &mut dyn Instance, call: Call, numbers: Range<u64>) -> Result<()> {
+        numbers.clone().step_by(SLICE).try_for_each(|start| {
+            let slice = (start..numbers.end.min(start + SLICE as u64)).collect();
+            self.with_keys(slice, |keys| filter.insert_all(call, keys))
+        })
     }
 
-    /// Writes the keys end to end, so that a file's keys are in cache just as generated ones are.
-    fn write_text<'a>(&self, numbers: &[u64], bytes: &'a mut Vec<u8>) -> Vec<&'a [u8]> {
-        let mut bounds = Vec::with_capacity(numbers.len() + 1);
-        bounds.push(0);
-        for &number in numbers {
-            match &self.source {
-                Source::Generated(KeyKind::Names) => text::push_name(bytes, self.salt, number),
-                Source::Generated(KeyKind::Urls) => text::push_url(bytes, self.salt, number),
-                Source::Generated(_) => {
-                    text::push_prefixed(bytes, self.first_in_sequence() + number)
-                }
-                Source::Listed(keys) => {
-                    let count = keys.len() as u64;
-                    assert!(
-                        number < count,
-                        "key {number} of {count} would repeat another"
-                    );
-                    bytes.extend_from_slice(&keys[((self.salt % count + number) % count) as usize]);
-                }
-            }
-            bounds.push(bytes.len());
-        }
-        bounds
-            .windows(2)
-            .map(|pair| &bytes[pair[0]..pair[1]])
-            .collect()
+    /// How many keys of a range of numbers the filter reports present.
+    pub fn found(&self, filter: &dyn Instance, numbers: Range<u64>) -> u64 {
+        let mut found = 0;
+        self.slices(numbers, |keys| found += filter.count(keys));
+        found
     }
+}
+
+/// Writes the keys end to end, so that a file's keys are in cache just as generated ones are.
+fn with_text<R>(
+    numbers: &[u64],
+    f: impl FnOnce(Keys<'_>) -> R,
+    push: impl Fn(&mut Vec<u8>, u64),
+) -> R {
+    let (mut bytes, mut bounds) = (Vec::new(), vec![0]);
+    for &number in numbers {
+        push(&mut bytes, number);
+        bounds.push(bytes.len());
+    }
+    let keys: Vec<&[u8]> = bounds
+        .windows(2)
+        .map(|pair| &bytes[pair[0]..pair[1]])
+        .collect();
+    f(Keys::Bytes(&keys))
 }
 
 impl fmt::Display for Workload {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.kind() {
-            Some(kind) => kind.fmt(f),
-            None => f.pad("file"),
+            Some(kind) => write!(f, "{kind}")?,
+            None if self.replays() => write!(f, "replayed")?,
+            None => write!(f, "file")?,
         }
+        self.zipf
+            .map_or(Ok(()), |exponent| write!(f, " zipf-{exponent}"))
     }
 }
 

@@ -104,7 +104,7 @@ macro_rules! candidate {
         impl Candidate for Hashed<$filter<u64, Spread>> {
             #[inline(always)]
             fn insert<K: Key>(&mut self, key: K) {
-                $filter::$insert(&mut self.filter, &key.hash_by(&self.hasher));
+                self.filter.$insert(&key.hash_by(&self.hasher));
             }
 
             #[inline(always)]
@@ -112,7 +112,8 @@ macro_rules! candidate {
                 self.filter.contains(&key.hash_by(&self.hasher))
             }
 
-            $(fn remove<K: Key>(&mut self, key: K) {
+            $(#[inline(always)]
+            fn remove<K: Key>(&mut self, key: K) {
                 self.filter.$remove(&key.hash_by(&self.hasher));
             })?
 
@@ -134,9 +135,9 @@ candidate!(RegisterBlockedBloomFilter, insert, |filter| filter
     / 8);
 candidate!(
     CountingBloomFilter,
-    insert,
+    insert_fast,
     |filter| filter.memory_usage(),
-    delete
+    delete_unchecked
 );
 candidate!(ScalableBloomFilter, insert_fast, |filter| filter
     .memory_usage());
@@ -154,7 +155,9 @@ mod tests {
             .build(&Spec::rate(members, 1e-7, 1))
             .unwrap();
         let (workload, mut found) = (Workload::new(KeyKind::Random, 1), 0);
-        workload.slices(0..members, |keys| filter.insert(Call::Single, keys));
+        workload.slices(0..members, |keys| {
+            _ = filter.insert_keys(Call::Single, keys)
+        });
         workload.slices(members..members + queries, |keys| {
             found += filter.count(keys)
         });

@@ -8,6 +8,7 @@
 #include <boost/version.hpp>
 #include <cstdint>
 #include <exception>
+#include <string>
 #include <string_view>
 
 namespace {
@@ -34,6 +35,7 @@ struct Keys {
 };
 
 struct AnyFilter {
+  std::string layout;
   virtual ~AnyFilter() = default;
   virtual void insert(Keys keys, bool bulk) = 0;
   virtual void lookup(Keys keys, bool bulk, bool* answers) const = 0;
@@ -56,7 +58,10 @@ template <class Bloom>
 struct Filter final : AnyFilter {
   Bloom bloom;
 
-  Filter(std::size_t capacity, double fpr) : bloom(capacity, fpr) {}
+  Filter(std::size_t capacity, double fpr) : bloom(capacity, fpr) {
+    layout = "k=" + std::to_string(Bloom::k * Bloom::subfilter::k);
+    if (Bloom::subfilter::k > 1 && Bloom::stride == 1) layout += " stride 1";
+  }
 
   void insert(Keys keys, bool bulk) override {
     with_range(keys, [&](auto first, auto last) {
@@ -89,8 +94,8 @@ AnyFilter* smallest(std::size_t capacity, double fpr) {
 
 template <std::size_t K>
 using Classic = boost::bloom::filter<std::uint64_t, K, boost::bloom::block<unsigned char, 1>, 0, Hash>;
-template <std::size_t K>
-using Blocked = boost::bloom::filter<std::uint64_t, 1, boost::bloom::fast_multiblock32<K>, 0, Hash>;
+template <std::size_t K, std::size_t Stride>
+using Blocked = boost::bloom::filter<std::uint64_t, 1, boost::bloom::fast_multiblock32<K>, Stride, Hash>;
 
 }  // namespace
 
@@ -99,8 +104,13 @@ extern "C" {
 unsigned boost_bloom_version() { return BOOST_VERSION; }
 
 void* boost_bloom_new(bool blocked, std::size_t capacity, double fpr) try {
-  if (blocked) return smallest<Blocked<8>, Blocked<16>>(capacity, fpr);
-  return smallest<Classic<3>, Classic<7>, Classic<10>, Classic<13>, Classic<20>>(capacity, fpr);
+  // The k are from the table in Boost's "Choosing a Filter Configuration", which also recommends
+  // overlapping blocks at 1e-4. From 1% up they would save little, and aligned blocks are faster.
+  if (blocked && fpr >= 0.01) return smallest<Blocked<4, 0>, Blocked<6, 0>, Blocked<8, 0>>(capacity, fpr);
+  if (blocked) {
+    return smallest<Blocked<8, 1>, Blocked<10, 1>, Blocked<14, 1>, Blocked<16, 1>, Blocked<20, 1>>(capacity, fpr);
+  }
+  return smallest<Classic<3>, Classic<7>, Classic<10>, Classic<13>, Classic<17>, Classic<20>, Classic<30>>(capacity, fpr);
 } catch (const std::exception&) {
   return nullptr;
 }
@@ -108,6 +118,7 @@ void* boost_bloom_new(bool blocked, std::size_t capacity, double fpr) try {
 void boost_bloom_free(void* filter) { delete static_cast<AnyFilter*>(filter); }
 void boost_bloom_clear(void* filter) { static_cast<AnyFilter*>(filter)->clear(); }
 std::size_t boost_bloom_bits(void* filter) { return static_cast<AnyFilter*>(filter)->bits(); }
+const char* boost_bloom_layout(void* filter) { return static_cast<AnyFilter*>(filter)->layout.c_str(); }
 
 void boost_bloom_insert(void* filter, const void* keys, std::size_t count, bool are_bytes, bool bulk) {
   static_cast<AnyFilter*>(filter)->insert({keys, count, are_bytes}, bulk);

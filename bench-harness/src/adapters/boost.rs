@@ -1,12 +1,14 @@
 //! Boost.Bloom, through the shim in `boost.cpp`.
 #![allow(unsafe_code)]
 
-use std::ffi::{c_uint, c_void};
+use std::ffi::{CStr, c_char, c_uint, c_void};
 use std::ptr::NonNull;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::contender::{Call, Contender, Family, Instance, Keys, Origin, Spec};
+use crate::contender::{
+    Call, Candidate, Contender, Family, Instance, Key, Keys, Marker, Origin, Spec,
+};
 
 type Handle = NonNull<c_void>;
 
@@ -16,6 +18,7 @@ unsafe extern "C" {
     fn boost_bloom_free(filter: Handle);
     fn boost_bloom_clear(filter: Handle);
     fn boost_bloom_bits(filter: Handle) -> usize;
+    fn boost_bloom_layout(filter: Handle) -> *const c_char;
     fn boost_bloom_insert(
         filter: Handle,
         keys: *const c_void,
@@ -44,15 +47,13 @@ pub(crate) fn version() -> Option<String> {
 
 pub(super) fn contenders() -> Vec<Contender> {
     let contender = |name, family| {
-        Contender::of_instances(name, family, move |spec| {
-            Ok(Box::new(Boost::new(family, spec)?))
-        })
-        .batches()
-        .origin(Origin::Boost)
+        Contender::new(name, family, move |spec| Boost::new(family, spec))
+            .batches()
+            .origin(Origin::Boost)
     };
     vec![
-        contender("boost-blocked", Family::Blocked),
-        contender("boost-classic", Family::Classic),
+        contender("boost-blocked", Family::Blocked).drawn(0x555555, Marker::Up),
+        contender("boost-classic", Family::Classic).drawn(0x555555, Marker::Circle),
     ]
 }
 
@@ -88,31 +89,61 @@ fn address(keys: Keys<'_>) -> (*const c_void, bool) {
     }
 }
 
-impl Instance for Boost {
-    fn insert(&mut self, call: Call, keys: Keys<'_>) {
+impl Boost {
+    fn add(&mut self, keys: Keys<'_>, bulk: bool) {
         let (first, are_bytes) = address(keys);
         // SAFETY: the filter is live, and the shim reads `keys.len()` keys of the stated type.
-        unsafe { boost_bloom_insert(self.0, first, keys.len(), are_bytes, call != Call::Single) }
+        unsafe { boost_bloom_insert(self.0, first, keys.len(), are_bytes, bulk) }
     }
 
-    fn lookup(&self, call: Call, keys: Keys<'_>, answers: &mut [bool]) {
+    fn ask(&self, keys: Keys<'_>, bulk: bool, answers: &mut [bool]) {
         assert_eq!(keys.len(), answers.len(), "one answer for each key");
-        assert_ne!(call, Call::Chain, "the shim has no chained lookups");
         let (first, are_bytes) = address(keys);
-        // SAFETY: as for `insert`, and the shim writes one `bool` for each key.
+        // SAFETY: as for `add`, and the shim writes one `bool` for each key.
         unsafe {
             boost_bloom_lookup(
                 self.0,
                 first,
                 keys.len(),
                 are_bytes,
-                call != Call::Single,
+                bulk,
                 answers.as_mut_ptr(),
             )
         }
     }
+}
 
-    fn remove(&mut self, _: Call, _: Keys<'_>) {}
+impl Candidate for Boost {
+    fn insert<K: Key>(&mut self, key: K) {
+        self.insert_each(&[key]);
+    }
+
+    fn contains<K: Key>(&self, key: K) -> bool {
+        self.count(K::slice(&[key])) == 1
+    }
+
+    fn insert_each<K: Key>(&mut self, keys: &[K]) -> usize {
+        self.add(K::slice(keys), false);
+        keys.len()
+    }
+
+    fn contains_each<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
+        self.ask(K::slice(keys), false, answers);
+    }
+
+    fn insert_many<K: Key>(&mut self, _: Call, keys: &[K]) {
+        self.add(K::slice(keys), true);
+    }
+
+    fn contains_many<K: Key>(&self, _: Call, keys: &[K], answers: &mut [bool]) {
+        self.ask(K::slice(keys), true, answers);
+    }
+
+    fn layout(&self) -> Option<String> {
+        // SAFETY: the filter is live, and its name is a C string that lives as long.
+        let name = unsafe { CStr::from_ptr(boost_bloom_layout(self.0)) };
+        Some(name.to_string_lossy().into_owned())
+    }
 
     fn clear(&mut self) {
         // SAFETY: the filter is live.

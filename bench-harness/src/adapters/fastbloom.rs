@@ -1,12 +1,12 @@
 //! fastbloom, a classic filter, with foldhash.
 
-use fastbloom::BloomFilter;
+use fastbloom::{AtomicBloomFilter, BloomFilter};
 use foldhash::fast::FixedState;
 
-use crate::contender::{Candidate, Contender, Family, Key, Sizing};
+use crate::contender::{Candidate, Contender, Family, Key, Shared, Sizing};
 
-struct Fastbloom {
-    filter: BloomFilter,
+struct Fastbloom<F = BloomFilter> {
+    filter: F,
     hasher: FixedState,
 }
 
@@ -26,6 +26,31 @@ pub(super) fn contender() -> Contender {
         })
     })
     .shaped(1..=64)
+    .shared(|spec| {
+        let filter = AtomicBloomFilter::with_false_pos(spec.fpr()?)
+            .expected_items(spec.capacity.try_into()?);
+        filter.clear();
+        Ok(Fastbloom {
+            filter,
+            hasher: super::foldhash(spec.seed),
+        })
+    })
+}
+
+impl Shared for Fastbloom<AtomicBloomFilter> {
+    fn size_in_bytes(&self) -> usize {
+        self.filter.num_bits() / 8
+    }
+
+    #[inline(always)]
+    fn insert<K: Key>(&self, key: K) {
+        self.filter.insert_hash(key.hash_by(&self.hasher));
+    }
+
+    #[inline(always)]
+    fn contains<K: Key>(&self, key: K) -> bool {
+        self.filter.contains_hash(key.hash_by(&self.hasher))
+    }
 }
 
 impl Candidate for Fastbloom {

@@ -41,7 +41,7 @@ pub(crate) fn floor(family: Family, caches: Caches) -> Option<Contender> {
         };
         Ok(Floor {
             lines: Lines::zeroed(bytes)?,
-            hasher: KeyHasher::new(HashKind::Xxh3, spec.seed),
+            hasher: KeyHasher::new(HashKind::default(), spec.seed),
             prefetches: bytes > caches.l2,
             // A member takes k probes, and a non-member two of a half-full filter.
             half_touches: [2 * k, k + k.min(2)],

@@ -1,136 +1,197 @@
 //! maybeset's own filters, called as a user calls them.
 
+mod shared;
+
 use std::hint::black_box;
+use std::sync::Arc;
 
 use anyhow::Result;
-use maybeset::model::MAX_HASHES;
+use maybeset::model::{self, MAX_HASHES};
 use maybeset::prelude::*;
 use maybeset::variant::Isa;
-use maybeset::{Layout, model};
+use maybeset::{Layout, Options};
 
-use crate::contender::{Call, Candidate, Contender, Family, Key, Origin, Sizing, Spec};
+use self::shared::atomic;
+use crate::contender::{Call, Candidate, Contender, Family, Key, Marker, Origin, Sizing, Spec};
 
-/// The blocked filter held to one lane layout, where `blocked` takes whichever suits the rate.
-const LANES: [(&str, Layout, u32); 3] = [
-    ("blocked-4x64", Layout::Lanes4x64, 4),
-    ("blocked-8x64", Layout::Lanes8x64, 8),
-    ("blocked-16x32", Layout::Lanes16x32, 16),
-];
-
-/// Builds a filter of fixed size from a spec. The builders share these names but no trait.
-macro_rules! fixed {
-    ($builder:expr, $cells:ident, $spec:expr) => {
-        match ($builder.seed($spec.seed), $spec.sizing) {
-            (builder, Sizing::Rate(fpr)) => builder.capacity($spec.capacity).fpr(fpr),
-            (builder, Sizing::Shape { bits, hashes }) => builder.$cells(bits).hashes(hashes),
-        }
-        .build()?
-    };
-}
-
-macro_rules! scalable {
-    ($builder:expr, $spec:expr) => {
-        $builder
-            .capacity($spec.capacity)
-            .fpr($spec.fpr()?)
-            .seed($spec.seed)
-            .build()?
-    };
-}
-
-/// maybeset's filters.
-pub(super) fn contenders() -> Vec<Contender> {
-    let lanes = LANES.map(|(name, layout, lanes)| {
-        let build =
-            move |spec: &Spec| Ok(fixed!(BlockedFilter::builder().layout(layout), bits, spec));
-        contender(name, Family::Blocked, build).shaped(lanes..=lanes)
-    });
-    on(Isa::best()).into_iter().chain(lanes).collect()
-}
-
+/// The one list of our filters, with their kernels held to one instruction set. The colours are
+/// Okabe and Ito's as far as those go.
+#[rustfmt::skip]
 fn on(isa: Isa) -> Vec<Contender> {
+    use {Family::*, Marker::*};
+    let lanes = |name, layout: Layout, lanes: u32| {
+        let build = move |spec: &Spec| blocked(spec, isa, Some(layout));
+        ours(name, Blocked, build).shaped(lanes..=lanes)
+    };
     vec![
-        contender("classic", Family::Classic, move |spec| {
-            Ok(fixed!(ClassicFilter::builder().isa(isa), bits, spec))
-        })
-        .shaped(1..=MAX_HASHES),
-        contender("counting", Family::Counting, move |spec| {
-            Ok(fixed!(CountingFilter::builder().isa(isa), counters, spec))
-        })
-        .shaped(1..=MAX_HASHES)
-        .removes(),
-        contender("scalable", Family::Scalable, move |spec| {
-            Ok(scalable!(ScalableFilter::builder().isa(isa), spec))
-        }),
-        contender("blocked", Family::Blocked, move |spec| {
-            Ok(fixed!(BlockedFilter::builder().isa(isa), bits, spec))
-        })
-        .shaped(1..=16),
-        contender("scalable-blocked", Family::Scalable, move |spec| {
-            Ok(scalable!(
-                Scalable::<BlockedFilter>::builder().isa(isa),
-                spec
-            ))
-        }),
+        ours("classic", Classic, move |spec| classic(spec, isa)).shaped(1..=MAX_HASHES)
+            .shared(atomic::<ClassicFilter, AtomicClassicFilter>).drawn(0x0072b2, Circle),
+        ours("counting", Counting, move |spec| counting(spec, isa)).shaped(1..=MAX_HASHES)
+            .removes().drawn(0xe69f00, Square),
+        ours("blocked", Blocked, move |spec| blocked(spec, isa, None)).shaped(1..=16)
+            .shared(atomic::<BlockedFilter, AtomicBlockedFilter>).drawn(0xd55e00, Up),
+        ours("scalable", Scalable, by_rate::<ScalableFilter>(isa)).drawn(0x009e73, Diamond),
+        ours("scalable-classic", Scalable, by_rate::<maybeset::Scalable<ClassicFilter>>(isa))
+            .drawn(0x56b4e9, Right),
+        lanes("blocked-4x64", Layout::Lanes4x64, 4).drawn(0xcc79a7, Down),
+        lanes("blocked-8x64", Layout::Lanes8x64, 8).drawn(0x444444, Left),
+        lanes("blocked-16x32", Layout::Lanes16x32, 16).drawn(0x8c510a, Hourglass),
     ]
 }
 
+pub(super) fn contenders() -> Vec<Contender> {
+    let mut all = on(Isa::best());
+    let held = Isa::available().find(|isa| isa.name() == "avx2").map(on);
+    for (contender, held) in all.iter_mut().zip(held.into_iter().flatten()) {
+        contender.on_avx2 = Some(Arc::new(held));
+    }
+    all
+}
+
 /// The scalable filter with these growth and tightening ratios.
-pub(crate) fn scalable_with(name: &str, growth: f64, tightening: f64) -> Contender {
-    contender(name, Family::Scalable, move |spec| {
-        Ok(scalable!(
-            ScalableFilter::builder()
+pub(crate) fn scalable_with(growth: f64, tightening: f64) -> Contender {
+    ours(
+        &format!("scalable (growth={growth}, tightening={tightening})"),
+        Family::Scalable,
+        move |spec| {
+            let builder = ScalableFilter::builder()
                 .growth(growth)
-                .tightening(tightening),
-            spec
-        ))
-    })
+                .tightening(tightening);
+            Ok(builder
+                .capacity(spec.capacity)
+                .fpr(spec.fpr()?)
+                .seed(spec.seed)
+                .build()?)
+        },
+    )
 }
 
-/// One of our filters with its kernels held to AVX2, if the CPU has that.
-pub(crate) fn held_to_avx2(ours: &Contender) -> Option<Contender> {
-    let avx2 = Isa::available().find(|isa| isa.name() == "avx2")?;
-    on(avx2).into_iter().find(|held| held.name == ours.name)
+fn by_rate<F: Build>(isa: Isa) -> impl Fn(&Spec) -> Result<F> {
+    move |spec| {
+        let options = Options::for_target(spec.capacity, spec.fpr()?);
+        Ok(F::with_options(Options {
+            seed: Some(spec.seed),
+            isa: Some(isa),
+            ..options
+        })?)
+    }
 }
 
-/// Whether this is a filter that a user would get by asking for a rate.
-pub(crate) fn sizes_by_rate(contender: &Contender) -> bool {
-    LANES.iter().all(|lanes| lanes.0 != contender.name)
+fn classic(spec: &Spec, isa: Isa) -> Result<ClassicFilter> {
+    let Sizing::Shape { bits, hashes } = spec.sizing else {
+        return by_rate(isa)(spec);
+    };
+    Ok(ClassicFilter::builder()
+        .bits(bits)
+        .hashes(hashes)
+        .seed(spec.seed)
+        .isa(isa)
+        .build()?)
 }
 
-fn contender<F: Variant>(
+fn counting(spec: &Spec, isa: Isa) -> Result<CountingFilter> {
+    let Sizing::Shape { bits, hashes } = spec.sizing else {
+        return by_rate(isa)(spec);
+    };
+    Ok(CountingFilter::builder()
+        .counters(bits)
+        .hashes(hashes)
+        .seed(spec.seed)
+        .isa(isa)
+        .build()?)
+}
+
+fn blocked(spec: &Spec, isa: Isa, layout: Option<Layout>) -> Result<BlockedFilter> {
+    let builder = BlockedFilter::builder().seed(spec.seed).isa(isa);
+    let builder = layout.map_or(builder, |layout| builder.layout(layout));
+    let sized = match spec.sizing {
+        Sizing::Rate(fpr) => builder.capacity(spec.capacity).fpr(fpr),
+        Sizing::Shape { bits, hashes } => builder.bits(bits).hashes(hashes),
+    };
+    Ok(sized.build()?)
+}
+
+fn ours<F: Variant>(
     name: &str,
     family: Family,
     build: impl Fn(&Spec) -> Result<F> + Send + Sync + 'static,
 ) -> Contender {
-    Contender::new(name, family, move |spec| build(spec).map(Ours))
-        .batches()
-        .origin(Origin::Ours)
+    let mut contender = Contender::new(name, family, move |spec| build(spec).map(Ours));
+    contender.is_parallel = F::IS_PARALLEL;
+    contender.batches().origin(Origin::Ours)
 }
 
-/// What differs between our filters.
-trait Variant: Filter + Send + 'static {
-    fn cells_and_hashes(&self) -> Option<(u64, u32)> {
+/// What differs between our filters, beyond the library's own traits.
+trait Variant: Filter + Describe + Send + 'static {
+    const IS_PARALLEL: bool = false;
+    fn par_insert<K: Key>(&mut self, _keys: &[K]) {}
+    fn par_contains<K: Key>(&self, _keys: &[K], _answers: &mut [bool]) {}
+    fn remove_one<K: Key>(&mut self, _key: K) {}
+    fn remove_all<K: Key>(&mut self, _keys: &[K]) {}
+    fn stuck(&self) -> Option<u64> {
         None
     }
-    fn textbook_fpr(&self, keys: u64) -> Option<f64> {
-        self.cells_and_hashes()
-            .map(|(cells, hashes)| model::textbook_fpr(cells, hashes, keys))
+    fn textbook_fpr(&self, _keys: u64) -> Option<f64> {
+        None
     }
     fn collision_fpr(&self, keys: u64) -> f64 {
         model::collision_fpr(keys)
     }
-    fn remove_one<K: Key>(&mut self, _key: K) {}
-    fn remove_all<K: Key>(&mut self, _keys: &[K]) {}
+}
+
+/// The methods of a [`Variant`] that has one of the library's optional traits.
+macro_rules! with {
+    (Parallel) => {
+        const IS_PARALLEL: bool = true;
+        fn par_insert<K: Key>(&mut self, keys: &[K]) {
+            self.par_insert_many(keys);
+        }
+        fn par_contains<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
+            self.par_contains_many(keys, answers);
+        }
+    };
+    (Remove) => {
+        #[inline(always)]
+        fn remove_one<K: Key>(&mut self, key: K) {
+            self.remove(&key);
+        }
+        fn remove_all<K: Key>(&mut self, keys: &[K]) {
+            self.remove_many(keys);
+        }
+    };
 }
 
 impl Variant for ClassicFilter {
-    fn cells_and_hashes(&self) -> Option<(u64, u32)> {
-        Some((self.shape().cells(), self.shape().hashes()))
+    with!(Parallel);
+
+    fn textbook_fpr(&self, keys: u64) -> Option<f64> {
+        Some(model::textbook_fpr(
+            self.summary().cells,
+            self.summary().hashes,
+            keys,
+        ))
+    }
+}
+
+impl Variant for CountingFilter {
+    with!(Remove);
+
+    fn textbook_fpr(&self, keys: u64) -> Option<f64> {
+        Some(model::textbook_fpr(
+            self.summary().cells,
+            self.summary().hashes,
+            keys,
+        ))
+    }
+
+    fn stuck(&self) -> Option<u64> {
+        Some(self.stuck_counters())
     }
 }
 
 impl Variant for BlockedFilter {
+    with!(Parallel);
+
     /// Lanes are drawn from part of the hash, so more keys collide than in all 64 bits.
     fn collision_fpr(&self, keys: u64) -> f64 {
         let layout = self.shape().geometry().layout();
@@ -153,29 +214,10 @@ impl Variant for BlockedFilter {
             model::blocked::textbook_fpr(geometry.lines(), layout.block_bits(), hashes, keys)
         })
     }
-
-    fn cells_and_hashes(&self) -> Option<(u64, u32)> {
-        Some((self.shape().cells(), self.shape().hashes()))
-    }
 }
 
-impl Variant for CountingFilter {
-    fn cells_and_hashes(&self) -> Option<(u64, u32)> {
-        Some((self.shape().cells(), self.shape().hashes()))
-    }
-
-    #[inline(always)]
-    fn remove_one<K: Key>(&mut self, key: K) {
-        self.remove(&key);
-    }
-
-    fn remove_all<K: Key>(&mut self, keys: &[K]) {
-        self.remove_many(keys);
-    }
-}
-
-impl Variant for ScalableFilter {}
 impl Variant for Scalable<BlockedFilter> {}
+impl Variant for Scalable<ClassicFilter> {}
 
 struct Ours<F>(F);
 
@@ -201,6 +243,7 @@ impl<F: Variant> Candidate for Ours<F> {
             Call::Iterator => self.0.insert_iter(keys.iter().copied()),
             // `black_box` keeps the compiler from seeing through the trait object.
             Call::Dyn => black_box::<&mut dyn Filter>(&mut self.0).insert_many(keys),
+            Call::Rayon => self.0.par_insert(keys),
             _ => self.0.insert_many(keys),
         }
     }
@@ -208,13 +251,8 @@ impl<F: Variant> Candidate for Ours<F> {
     #[inline]
     fn contains_many<K: Key>(&self, call: Call, keys: &[K], answers: &mut [bool]) {
         match call {
-            Call::Iterator => self
-                .0
-                .contains_iter(keys.iter().copied())
-                .enumerate()
-                .for_each(|(index, found)| answers[index] = found),
-            Call::Dyn => black_box::<&dyn Filter>(&self.0).contains_many(keys, answers),
-            _ => self.0.contains_many(keys, answers),
+            Call::Rayon => self.0.par_contains(keys, answers),
+            _ => look_up(&self.0, call, keys, answers),
         }
     }
 
@@ -232,7 +270,21 @@ impl<F: Variant> Candidate for Ours<F> {
     }
 
     fn shape(&self) -> Option<(u64, u32)> {
-        self.0.cells_and_hashes()
+        Some((self.0.summary().cells, self.0.summary().hashes))
+    }
+
+    fn layout(&self) -> Option<String> {
+        Some(
+            self.0
+                .summary()
+                .layout?
+                .trim_start_matches("lanes")
+                .to_owned(),
+        )
+    }
+
+    fn stuck_counters(&self) -> Option<u64> {
+        self.0.stuck()
     }
 
     fn exact_fpr(&self, keys: u64) -> Option<f64> {
@@ -249,5 +301,18 @@ impl<F: Variant> Candidate for Ours<F> {
 
     fn current_fpr(&self) -> Option<f64> {
         Some(self.0.current_fpr())
+    }
+}
+
+/// A batch lookup through one of the library's interfaces.
+#[inline]
+fn look_up<K: Key>(filter: &impl Lookup, call: Call, keys: &[K], answers: &mut [bool]) {
+    match call {
+        Call::Iterator => filter
+            .contains_iter(keys.iter().copied())
+            .enumerate()
+            .for_each(|(index, found)| answers[index] = found),
+        Call::Dyn => black_box::<&dyn Lookup>(filter).contains_many(keys, answers),
+        _ => filter.contains_many(keys, answers),
     }
 }

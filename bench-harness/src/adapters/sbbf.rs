@@ -17,11 +17,14 @@ pub(super) fn contender() -> Contender {
     Contender::new("sbbf-rs-safe", Family::Blocked, |spec| {
         let bits = match spec.sizing {
             Sizing::Rate(fpr) => {
-                (spec.capacity as f64 / keys_per_block(fpr) * BLOCK_BITS).ceil() as u64
+                let keys_per_block = keys_per_block(fpr);
+                // The crate does not check that its allocation succeeded.
+                anyhow::ensure!(keys_per_block >= 2.0, "it would take over 128 bits per key");
+                (spec.capacity as f64 / keys_per_block * BLOCK_BITS).ceil() as u64
             }
             Sizing::Shape { bits, .. } => bits,
         };
-        // Its constructor multiplies whole bits a key by keys, so this asks for `bits` in all.
+        // Its constructor multiplies whole bits per key by keys, so this asks for `bits` in all.
         let filter = Filter::new(1, bits.try_into()?);
         Ok(Sbbf {
             filter,
@@ -96,7 +99,7 @@ mod tests {
             let ours = BLOCK_BITS / keys_per_block(fpr);
             assert!(
                 (ours - bits_per_key).abs() < 0.1,
-                "{ours} bits a key at {fpr}"
+                "{ours} bits per key at {fpr}"
             );
         }
     }

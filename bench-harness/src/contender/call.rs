@@ -1,11 +1,36 @@
-//! The interfaces through which keys reach a filter.
+//! What is done with a key, and the interfaces through which it reaches a filter.
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::workload::SLICE;
+/// The number of keys that a filter is handed at a time. They stay in cache.
+pub const SLICE: usize = 2048;
+
+/// What is done with each key.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Operation {
+    /// Lookups in a full filter.
+    Lookup,
+    /// Inserts, from empty to full.
+    Insert,
+    /// Removal of members.
+    Remove,
+}
+
+impl Operation {
+    /// All three.
+    pub const ALL: [Self; 3] = [Self::Lookup, Self::Insert, Self::Remove];
+
+    /// Its name in lower case.
+    pub fn name(self) -> &'static str {
+        ["lookup", "insert", "remove"][self as usize]
+    }
+}
 
 /// The interface through which keys reach a filter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -25,17 +50,20 @@ pub enum Call {
     Dyn,
     /// maybeset's batch call, held to AVX2 on a CPU that has more.
     Avx2,
+    /// maybeset's parallel bulk call.
+    Rayon,
 }
 
 impl Call {
     /// All but [`BatchesOf`](Self::BatchesOf).
-    pub const NAMED: [Self; 6] = [
+    pub const NAMED: [Self; 7] = [
         Self::Chain,
         Self::Single,
         Self::Batch,
         Self::Iterator,
         Self::Dyn,
         Self::Avx2,
+        Self::Rayon,
     ];
 
     /// How many of `available` keys one batch call takes.
@@ -48,7 +76,7 @@ impl Call {
 
     /// Whether keys can be removed this way.
     pub fn removes(self) -> bool {
-        !matches!(self, Self::Chain | Self::Iterator | Self::Dyn)
+        !matches!(self, Self::Chain | Self::Iterator | Self::Dyn | Self::Rayon)
     }
 }
 
@@ -62,6 +90,7 @@ impl fmt::Display for Call {
             Self::Iterator => f.pad("iterator"),
             Self::Dyn => f.pad("dyn"),
             Self::Avx2 => f.pad("avx2"),
+            Self::Rayon => f.pad("rayon"),
         }
     }
 }
@@ -80,7 +109,7 @@ impl FromStr for Call {
             .into_iter()
             .find(|call| call.to_string() == text);
         named.or(sized).ok_or_else(|| {
-            format!("a call is chain, single, batch, iterator, dyn, avx2, or batch-N with N from 1 to {SLICE}")
+            format!("a call is chain, single, batch, iterator, dyn, avx2, rayon, or batch-N with N from 1 to {SLICE}")
         })
     }
 }

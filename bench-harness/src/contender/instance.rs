@@ -1,42 +1,29 @@
-//! The per-key loops, compiled once for each candidate behind an object-safe trait.
+//! Calls on whole slices of keys, compiled once for each filter behind a trait object.
 
 use std::hint::black_box;
 
-use super::{Call, Candidate, Key, Keys, either_keys};
+use anyhow::{Result, ensure};
+
+use super::{Call, Candidate, Key, Keys, Shared, either_keys};
 
 /// A built filter as experiments see it. Every [`Candidate`] is one.
-pub trait Instance: Send {
-    /// Adds the keys.
-    fn insert(&mut self, call: Call, keys: Keys<'_>);
+pub trait Instance: Candidate {
+    /// Adds the keys, and returns how many it took before a single insert was refused.
+    fn insert_keys(&mut self, call: Call, keys: Keys<'_>) -> usize;
     /// Writes one answer for each key.
     fn lookup(&self, call: Call, keys: Keys<'_>, answers: &mut [bool]);
     /// Removes keys that were added.
-    fn remove(&mut self, call: Call, keys: Keys<'_>);
-    /// See [`Candidate::clear`].
-    fn clear(&mut self);
-    /// See [`Candidate::size_in_bytes`].
-    fn size_in_bytes(&self) -> usize;
-    /// See [`Candidate::seal`].
-    fn seal(&mut self) {}
-    /// See [`Candidate::shape`].
-    fn shape(&self) -> Option<(u64, u32)> {
-        None
-    }
-    /// See [`Candidate::exact_fpr`].
-    fn exact_fpr(&self, _keys: u64) -> Option<f64> {
-        None
-    }
-    /// See [`Candidate::textbook_fpr`].
-    fn textbook_fpr(&self, _keys: u64) -> Option<f64> {
-        None
-    }
-    /// See [`Candidate::collision_fpr`].
-    fn collision_fpr(&self, _keys: u64) -> f64 {
-        0.0
-    }
-    /// See [`Candidate::current_fpr`].
-    fn current_fpr(&self) -> Option<f64> {
-        None
+    fn remove_keys(&mut self, call: Call, keys: Keys<'_>);
+    /// One lookup, for a caller that has work to do between keys.
+    fn contains_bytes(&self, key: &[u8]) -> bool;
+
+    /// Adds the keys, and takes a refusal for an error.
+    fn insert_all(&mut self, call: Call, keys: Keys<'_>) -> Result<()> {
+        ensure!(
+            self.insert_keys(call, keys) == keys.len(),
+            "it refused a key"
+        );
+        Ok(())
     }
 
     /// How many of the keys a batch lookup reports present.
@@ -48,11 +35,12 @@ pub trait Instance: Send {
 }
 
 impl<C: Candidate> Instance for C {
-    fn insert(&mut self, call: Call, keys: Keys<'_>) {
+    fn insert_keys(&mut self, call: Call, keys: Keys<'_>) -> usize {
         either_keys!(keys, keys => match call {
-            Call::Chain | Call::Single => insert_each(self, keys),
+            Call::Chain | Call::Single => return self.insert_each(keys),
             _ => keys.chunks(call.batch_len(keys.len())).for_each(|keys| self.insert_many(call, keys)),
         });
+        keys.len()
     }
 
     fn lookup(&self, call: Call, keys: Keys<'_>, answers: &mut [bool]) {
@@ -60,77 +48,31 @@ impl<C: Candidate> Instance for C {
         let batch = call.batch_len(keys.len());
         either_keys!(keys, keys => match call {
             Call::Chain => contains_chained(self, keys, answers),
-            Call::Single => contains_each(self, keys, answers),
+            Call::Single => self.contains_each(keys, answers),
             _ => for (keys, answers) in keys.chunks(batch).zip(answers.chunks_mut(batch)) {
                 self.contains_many(call, keys, answers);
             },
         });
     }
 
-    fn remove(&mut self, call: Call, keys: Keys<'_>) {
+    fn remove_keys(&mut self, call: Call, keys: Keys<'_>) {
         either_keys!(keys, keys => match call {
             Call::Chain | Call::Single => remove_each(self, keys),
             _ => keys.chunks(call.batch_len(keys.len())).for_each(|keys| self.remove_many(call, keys)),
         });
     }
 
-    fn clear(&mut self) {
-        Candidate::clear(self);
-    }
-
-    fn size_in_bytes(&self) -> usize {
-        Candidate::size_in_bytes(self)
-    }
-
-    fn seal(&mut self) {
-        Candidate::seal(self);
-    }
-
-    fn shape(&self) -> Option<(u64, u32)> {
-        Candidate::shape(self)
-    }
-
-    fn exact_fpr(&self, keys: u64) -> Option<f64> {
-        Candidate::exact_fpr(self, keys)
-    }
-
-    fn textbook_fpr(&self, keys: u64) -> Option<f64> {
-        Candidate::textbook_fpr(self, keys)
-    }
-
-    fn collision_fpr(&self, keys: u64) -> f64 {
-        Candidate::collision_fpr(self, keys)
-    }
-
-    fn current_fpr(&self) -> Option<f64> {
-        Candidate::current_fpr(self)
+    fn contains_bytes(&self, key: &[u8]) -> bool {
+        self.contains(key)
     }
 }
 
 // Each loop is a function of its own, so that it is optimised alone and shows in a profile.
 
 #[inline(never)]
-pub(super) fn insert_each<C: Candidate + ?Sized, K: Key>(filter: &mut C, keys: &[K]) {
-    for &key in keys {
-        filter.insert(key);
-    }
-}
-
-#[inline(never)]
-pub(super) fn remove_each<C: Candidate + ?Sized, K: Key>(filter: &mut C, keys: &[K]) {
+pub(super) fn remove_each<C: Candidate, K: Key>(filter: &mut C, keys: &[K]) {
     for &key in keys {
         filter.remove(key);
-    }
-}
-
-#[inline(never)]
-pub(super) fn contains_each<C: Candidate + ?Sized, K: Key>(
-    filter: &C,
-    keys: &[K],
-    answers: &mut [bool],
-) {
-    for (&key, answer) in keys.iter().zip(answers) {
-        *answer = filter.contains(key);
     }
 }
 
@@ -143,5 +85,29 @@ fn contains_chained<C: Candidate, K: Key>(filter: &C, keys: &[K], answers: &mut 
         *answer = filter.contains(keys[index + (last & zero)]);
         // Were it known to be 0 or 1, the compiler would branch on it, and the CPU would not wait.
         last = black_box(usize::from(*answer));
+    }
+}
+
+/// A [`Shared`] filter as `threads` sees it.
+pub(crate) trait SharedInstance: Sync {
+    /// Looks the keys up if there are `answers` to write, and otherwise inserts them.
+    fn run(&self, call: Call, keys: Keys<'_>, answers: Option<&mut [bool]>);
+    fn bytes(&self) -> usize;
+}
+
+impl<S: Shared> SharedInstance for S {
+    fn bytes(&self) -> usize {
+        self.size_in_bytes()
+    }
+
+    fn run(&self, call: Call, keys: Keys<'_>, answers: Option<&mut [bool]>) {
+        either_keys!(keys, keys => match (call, answers) {
+            (Call::Single, None) => keys.iter().for_each(|&key| self.insert(key)),
+            (Call::Single, Some(answers)) => for (&key, answer) in keys.iter().zip(answers) {
+                *answer = self.contains(key);
+            },
+            (_, None) => self.insert_many(keys),
+            (_, Some(answers)) => self.contains_many(keys, answers),
+        });
     }
 }

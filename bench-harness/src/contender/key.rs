@@ -10,6 +10,9 @@ pub trait Key: Copy + Hash + maybeset::Key + Send + Sync {
     /// Hashes the key in one write. `Hash` would add a second, for a slice's length.
     fn hash_by(self, state: &impl BuildHasher) -> u64;
 
+    /// A slice of such keys, with its type told.
+    fn slice(keys: &[Self]) -> Keys<'_>;
+
     /// For a filter that takes only integers: an integer itself, and the hash of a byte string.
     #[inline(always)]
     fn to_integer(self, state: &impl BuildHasher) -> u64 {
@@ -18,6 +21,10 @@ pub trait Key: Copy + Hash + maybeset::Key + Send + Sync {
 }
 
 impl Key for u64 {
+    fn slice(keys: &[Self]) -> Keys<'_> {
+        Keys::Integers(keys)
+    }
+
     #[inline(always)]
     fn with_bytes<R>(self, f: impl FnOnce(&[u8]) -> R) -> R {
         f(&self.to_le_bytes())
@@ -35,6 +42,10 @@ impl Key for u64 {
 }
 
 impl Key for &[u8] {
+    fn slice(keys: &[Self]) -> Keys<'_> {
+        Keys::Bytes(keys)
+    }
+
     #[inline(always)]
     fn with_bytes<R>(self, f: impl FnOnce(&[u8]) -> R) -> R {
         f(self)
@@ -73,6 +84,11 @@ impl Keys<'_> {
     /// The number of keys.
     pub fn len(&self) -> usize {
         either_keys!(self, keys => keys.len())
+    }
+
+    /// The keys in a range of places.
+    pub fn part(self, places: std::ops::Range<usize>) -> Self {
+        either_keys!(self, keys => Key::slice(&keys[places]))
     }
 
     /// Whether there are none.

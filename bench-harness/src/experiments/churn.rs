@@ -1,265 +1,179 @@
-//! The counting filter under long cycles of inserts and removals.
-
-mod report;
-
-use std::ops::Range;
+//! Filters that remove keys, under long cycles of inserts and removals.
 
 use anyhow::{Context, Result};
-use indicatif::ProgressBar;
-use maybeset::prelude::*;
-use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use crate::contender::{Spec, either_keys};
-use crate::experiment::{Experiment, Lab, PlannedCell};
-use crate::rates::{self, Cell, CellRow, Observation};
-use crate::records::{Recorder, Records};
-use crate::section::Section;
-use crate::settings::nearest;
-use crate::workload::{SLICE, Workload};
+use super::{Builtin, Plan, RATES};
+use crate::contender::{Contender, Family, Spec};
+use crate::figure::{Chart, Figure, Point, Scale, Series};
+use crate::format;
+use crate::rates::{self, Cell, Churn, Outcome};
+use crate::records::{Records, group_by, groups};
+use crate::section::{Section, Table};
 
-const NAME: &str = "churn";
-const COUNTERS: &str = "churn-counters";
-
-/// A way to use the filter. In each, the oldest keys leave as new ones come.
-struct Scenario {
-    name: &'static str,
-    /// Keys held, over the capacity.
-    load: u64,
-    /// How many times over one key in a thousand is inserted, and later removed.
-    repeats: usize,
-    /// Whether one removal in twenty is joined by that of a key that was never inserted.
-    strays: bool,
-}
-
-const STEADY: Scenario = Scenario {
-    name: "at capacity",
-    load: 1,
-    repeats: 1,
-    strays: false,
+pub const CHURN: Builtin = Builtin {
+    name: "churn",
+    about: "Rate, stuck counters and lost keys under long cycles of inserts and removals",
+    follows: &[RATES, "n fpr load"],
+    options: |command| command,
+    plan,
+    report,
 };
-const SCENARIOS: [Scenario; 4] = [
-    STEADY,
-    Scenario {
-        name: "4 times capacity",
-        load: 4,
-        ..STEADY
-    },
-    Scenario {
-        name: "0.1% of keys inserted 20 times",
-        repeats: 20,
-        ..STEADY
-    },
-    Scenario {
-        name: "misuse: 5% stray removals",
-        strays: true,
-        ..STEADY
-    },
-];
-const REPEAT_EVERY: u64 = 1000;
-const STRAY_EVERY: u64 = 20;
 
-/// The `churn` experiment.
-#[derive(Debug)]
-pub struct Churn;
-
-/// One filter's counters at one checkpoint. A row of `churn-counters.csv`.
-#[derive(Debug, Serialize, Deserialize)]
-struct CounterRow {
-    cell: usize,
-    seed: u64,
-    filter: usize,
-    stuck: u64,
-}
-
-impl Experiment for Churn {
-    fn name(&self) -> &'static str {
-        NAME
-    }
-
-    fn about(&self) -> &'static str {
-        "The counting filter under long insert and remove cycles: rate, stuck counters, false negatives"
-    }
-
-    fn plan(&self, lab: &Lab) -> Result<Vec<PlannedCell>> {
-        Ok(rates::planned(&cells(lab)?))
-    }
-
-    fn measure(&self, lab: &Lab, recorder: &mut Recorder, progress: &ProgressBar) -> Result<()> {
-        let turnovers = lab
-            .settings
-            .preset
-            .pick(&[1, 3, 10, 30, 100][..], &[1, 3, 10, 30, 100, 300, 1000]);
-        for (index, (scenario, cell)) in SCENARIOS.iter().zip(cells(lab)?).enumerate() {
-            progress.set_message(scenario.name);
-            let pool = lab.thread_pool(cell.bytes())?;
-            let mut histories = Vec::new();
-            for &seed in &lab.settings.seeds {
-                let filters = (0..cell.filters)
-                    .into_par_iter()
-                    .map(|filter| history(scenario, &cell, seed, filter, turnovers));
-                histories.push((seed, pool.install(|| filters.collect::<Result<Vec<_>>>())?));
+fn plan(plan: &mut Plan<'_>) -> Result<()> {
+    let (lab, settings) = (plan.lab, &plan.lab.settings);
+    let keys = lab.one("n", &settings.n, lab.most_members().min(10_000), |n| {
+        n as f64
+    });
+    let target = lab.one("fpr", &settings.fpr, 0.01, |rate| rate);
+    for contender in lab.choose(Contender::is_at_home, |each| {
+        (!each.can_remove).then_some("it cannot remove keys")
+    }) {
+        lab.workload(0)
+            .require(keys, keys.max(100))
+            .context("churn keeps half of the keys for queries")?;
+        // Only a filter of counters is sure to take more keys than it was made for, or one key many times.
+        let counts = contender.family == Family::Counting;
+        let loads =
+            settings
+                .load
+                .clone()
+                .unwrap_or(if counts { vec![1.0, 4.0] } else { vec![1.0] });
+        let mut scenarios: Vec<_> = loads
+            .iter()
+            .map(|&load| (format!("load {}", format::short(load)), load, 1, false))
+            .collect();
+        scenarios.extend(counts.then(|| {
+            (
+                "0.1% of keys inserted 20 times".to_owned(),
+                loads[0],
+                20,
+                false,
+            )
+        }));
+        scenarios.push(("misuse: 5% stray removals".to_owned(), loads[0], 1, true));
+        for (name, load, repeats, strays) in scenarios {
+            for &turnovers in settings
+                .preset
+                .pick(&[1, 10, 100][..], &[1, 3, 10, 30, 100, 1000])
+            {
+                let spec = Spec::rate((keys as f64 / load).ceil() as u64, target, 0);
+                plan.cell(
+                    Cell::new(lab, &name, contender, spec, keys).map(|mut cell| {
+                        cell.churn = Some(Churn {
+                            turnovers,
+                            repeats,
+                            strays,
+                        });
+                        cell.filters = settings
+                            .filters
+                            .unwrap_or(cell.filters.min(settings.preset.pick(10, 30)));
+                        cell.budget(lab, 20_000.0, 10_000_000);
+                        cell.queries = cell.queries.min(lab.most_members() / 2);
+                        cell.row.binding &= !strays;
+                        cell.row.textbook = None;
+                        // The model and the target are for distinct keys, with no counter stuck.
+                        if load > 1.0 || repeats > 1 || strays {
+                            (cell.row.model, cell.row.target) = (None, None);
+                        }
+                        cell.at(turnovers as f64)
+                    }),
+                )?;
             }
-            for (stop, &turnover) in turnovers.iter().enumerate() {
-                let row = CellRow {
-                    cell: index * turnovers.len() + stop,
-                    setting: Some(turnover as f64),
-                    ..cell.row.clone()
-                };
-                let mut by_seed = Vec::new();
-                for (seed, filters) in &histories {
-                    by_seed.push((
-                        *seed,
-                        filters.iter().map(|history| history[stop].0).collect(),
-                    ));
-                    for (filter, history) in filters.iter().enumerate() {
-                        recorder.row(
-                            COUNTERS,
-                            &CounterRow {
-                                cell: row.cell,
-                                seed: *seed,
-                                filter,
-                                stuck: history[stop].1,
-                            },
-                        )?;
-                    }
-                }
-                rates::record(recorder, NAME, &row, &by_seed, lab.settings.every_filter)?;
-            }
-            progress.inc(1);
         }
-        Ok(())
     }
-
-    fn report(&self, records: &Records) -> Result<Section> {
-        report::section(&rates::outcomes(records, NAME)?, &records.rows(COUNTERS)?)
-    }
+    Ok(())
 }
 
-/// A cell for each scenario, or none if the counting filter is not wanted.
-fn cells(lab: &Lab) -> Result<Vec<Cell>> {
-    let settings = &lab.settings;
-    let Some(counting) = rates::entrants(lab).find(|contender| contender.name == "counting") else {
-        return Ok(Vec::new());
-    };
-    let keys = nearest(&settings.n, lab.most_members().min(10_000), |n| n as f64);
-    let target = nearest(&settings.fpr, 0.01, |rate| rate);
-    lab.workload(0)
-        .require(keys, keys.max(100))
-        .context("churn keeps half of the keys for queries")?;
-    let cell = |scenario: &Scenario| {
-        let spec = Spec::rate(keys.div_ceil(scenario.load), target, 0);
-        let mut cell = Cell::new(
-            lab,
-            NAME,
-            &counting.clone().renamed(scenario.name),
-            spec,
-            keys,
-        )?;
-        cell.filters = settings.filters.unwrap_or(cell.filters.min(30));
-        cell.budget(lab, 20_000.0, 10_000_000);
-        cell.queries = cell.queries.min(lab.most_members() / 2);
-        cell.row.binding = !scenario.strays;
-        cell.row.textbook = None;
-        // The model and the target are for distinct keys, with no counter stuck.
-        if scenario.name != STEADY.name {
-            (cell.row.model, cell.row.target) = (None, None);
-        }
-        Ok(cell)
-    };
-    SCENARIOS.iter().map(cell).collect()
+fn turnovers(outcome: &Outcome) -> f64 {
+    outcome.cell.setting.unwrap_or(f64::NAN)
 }
 
-/// One filter's state and its stuck counters, after each of so many replacements of all its keys.
-fn history(
-    scenario: &Scenario,
-    cell: &Cell,
-    seed: u64,
-    index: u64,
-    turnovers: &[u64],
-) -> Result<Vec<(Observation, u64)>> {
-    let (spec, workload) = cell.instance(seed, index);
-    let mut filter = CountingFilter::builder()
-        .capacity(spec.capacity)
-        .fpr(spec.fpr()?)
-        .seed(spec.seed)
-        .build()?;
-    // Half of the workload passes through the filter, round and round if it is a short file. A
-    // quarter is for queries, and a quarter for stray removals.
-    let (held, half, quarter) = (
-        cell.row.keys,
-        workload.available() / 2,
-        workload.available() / 4,
-    );
-    let members = |numbers: Range<u64>| -> Vec<u64> {
-        let rare = (numbers.start.next_multiple_of(REPEAT_EVERY)..numbers.end)
-            .step_by(REPEAT_EVERY as usize);
-        let again = rare.flat_map(|number| std::iter::repeat_n(number, scenario.repeats - 1));
-        numbers
-            .chain(again)
-            .map(|number| if number < half { number } else { number % half })
+fn stuck(outcome: &Outcome) -> Option<f64> {
+    Some(outcome.stuck_counters? as f64 / (outcome.filters * outcome.cell.m?) as f64)
+}
+
+fn lost(outcome: &Outcome) -> Option<f64> {
+    Some(outcome.false_negatives as f64 / (outcome.filters * outcome.cell.keys) as f64)
+}
+
+fn report(records: &Records) -> Result<Section> {
+    let outcomes = rates::outcomes(records, CHURN.name)?;
+    let courses = groups(&outcomes, |each| (&each.cell.contender, &each.cell.sweep));
+    let ends: Vec<&Outcome> = courses
+        .iter()
+        .map(|course| course[course.len() - 1])
+        .collect();
+    let finding = |end: &&Outcome| {
+        format!(
+            "After {} replacements of all keys, {} ({}) has a rate of {} and has lost {} of {} keys.",
+            turnovers(end),
+            end.cell.contender,
+            end.cell.sweep,
+            format::rate(end.rate.value()),
+            format::count(end.false_negatives),
+            format::count(end.filters * end.cell.keys),
+        )
+    };
+    let x = || Scale::Log.axis("times that all keys were replaced");
+    let filters = group_by(&outcomes, |each| &each.cell.contender);
+    let charts = |y: Scale, label: &str, point: &dyn Fn(&Outcome) -> Option<Point>| -> Vec<Chart> {
+        let lines = |cells: &[&Outcome]| {
+            Series::each(cells, |each| each.cell.sweep.clone(), |each| point(each))
+        };
+        filters
+            .iter()
+            .map(|(name, cells)| Chart::new(*name, x(), y.axis(label), lines(cells)))
             .collect()
     };
-    let insert = |filter: &mut CountingFilter, numbers| {
-        workload.with_keys(
-            members(numbers),
-            |keys| either_keys!(keys, keys => { filter.insert_many(keys); }),
-        );
-    };
-
-    let step = held.div_ceil(16).min(SLICE as u64);
-    steps(0..held, step).for_each(|numbers| insert(&mut filter, numbers));
-    let mut history = Vec::new();
-    for (&from, &to) in [0].iter().chain(turnovers).zip(turnovers) {
-        for oldest in steps(from * held..to * held, step) {
-            let mut leaving = members(oldest.clone());
-            if scenario.strays {
-                let strays = oldest.start.div_ceil(STRAY_EVERY)..oldest.end.div_ceil(STRAY_EVERY);
-                leaving.extend(strays.map(|stray| half + quarter + stray % quarter));
-            }
-            workload.with_keys(
-                leaving,
-                |keys| either_keys!(keys, keys => { filter.remove_many(keys); }),
-            );
-            insert(&mut filter, oldest.start + held..oldest.end + held);
-        }
-        let observation = Observation {
-            queries: cell.queries,
-            false_positives: found(&filter, &workload, half..half + cell.queries, |number| {
-                number
-            }),
-            false_negatives: held
-                - found(&filter, &workload, to * held..(to + 1) * held, |number| {
-                    number % half
-                }),
-            bits_rate: Some(filter.current_fpr()),
-            bytes: filter.size_in_bytes(),
-        };
-        history.push((observation, filter.stuck_counters()));
-    }
-    Ok(history)
-}
-
-fn steps(numbers: Range<u64>, step: u64) -> impl Iterator<Item = Range<u64>> {
-    numbers
-        .clone()
-        .step_by(step as usize)
-        .map(move |start| start..numbers.end.min(start + step))
-}
-
-/// How many of a run of keys the filter reports present.
-fn found(
-    filter: &CountingFilter,
-    workload: &Workload,
-    numbers: Range<u64>,
-    wrap: impl Fn(u64) -> u64,
-) -> u64 {
-    let count = |numbers: Range<u64>| {
-        workload.with_keys(numbers.map(&wrap).collect(), |keys| {
-            let mut answers = vec![false; keys.len()];
-            either_keys!(keys, keys => filter.contains_many(keys, &mut answers));
-            answers.iter().filter(|&&answer| answer).count() as u64
+    let shares = |label, share: fn(&Outcome) -> Option<f64>| {
+        charts(Scale::FromZero, label, &|each| {
+            Some(Point::new(turnovers(each), 100.0 * share(each)?))
         })
     };
-    steps(numbers, SLICE as u64).map(count).sum()
+    let rates = charts(Scale::Log, "false-positive rate", &|each| {
+        Some(each.point(turnovers(each)))
+    });
+    let damage = [
+        shares("stuck counters (%)", stuck),
+        shares("keys lost (%)", lost),
+    ]
+    .concat();
+    let table = Table::of(
+        "At the end of each scenario",
+        &ends,
+        &[
+            ("filter", &|end| end.cell.contender.clone()),
+            ("scenario", &|end| end.cell.sweep.clone()),
+            ("rate", &|end| format::rate(end.rate.value())),
+            ("stuck counters", &|end| {
+                format::maybe(stuck(end), format::percent)
+            }),
+            ("keys lost", &|end| {
+                format::maybe(lost(end), format::percent)
+            }),
+            ("verdict", &|end| end.verdict().to_string()),
+        ],
+    );
+    let method = "Each filter holds a fixed number of keys, and the oldest are removed as new ones come. A counter that \
+        reaches its maximum stays there, which costs rate and never a key. Removing a key that was never inserted is a \
+        misuse that no filter can detect; it is here to show what it costs.";
+    Ok(Section {
+        findings: ends.iter().map(finding).collect(),
+        figures: vec![
+            Figure::new(
+                "churn-rate",
+                "Rate under churn",
+                "Bars are 95% intervals.",
+                rates,
+            ),
+            Figure::new(
+                "churn-damage",
+                "Lasting damage from churn",
+                "Scenarios that stay at zero lie on top of one another.",
+                damage,
+            ),
+        ],
+        tables: vec![table],
+        ..rates::verdict_section(CHURN.name, &outcomes)?.titled("Churn", method)
+    })
 }

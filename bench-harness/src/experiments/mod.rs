@@ -1,32 +1,39 @@
 //! The experiments that ship with the harness.
 
-pub mod churn;
-pub mod controls;
-pub mod fpr;
-pub mod growth;
-pub mod hashes;
-pub mod peers;
-pub mod sizing;
+mod churn;
+mod controls;
+mod fill;
+mod fpr;
+mod growth;
+mod hashes;
+mod peers;
+mod plan;
+mod scaling;
+mod sizing;
 pub mod stores;
-pub mod targets;
-pub mod threads;
-pub mod throughput;
+mod targets;
+mod threads;
+mod throughput;
 
+use self::plan::{Builtin, Plan, RATES, TIMINGS};
 use crate::experiment::Experiment;
 
 /// Every built-in experiment, in the order in which they run and are reported.
 pub fn all() -> Vec<Box<dyn Experiment>> {
-    vec![
-        Box::new(fpr::Fpr),
-        Box::new(sizing::Sizing),
-        Box::new(controls::Controls),
-        Box::new(growth::Growth),
-        Box::new(churn::Churn),
-        Box::new(hashes::Hashes),
-        Box::new(throughput::Throughput),
-        Box::new(peers::Peers),
-        Box::new(stores::Stores),
-        Box::new(threads::Threads),
-        Box::new(targets::Targets),
-    ]
+    let all = [
+        fpr::FPR,
+        sizing::SIZING,
+        controls::CONTROLS,
+        growth::GROWTH,
+        churn::CHURN,
+        hashes::HASHES,
+        throughput::THROUGHPUT,
+        peers::PEERS,
+        scaling::SCALING,
+        fill::FILL,
+        stores::STORES,
+        threads::THREADS,
+        targets::TARGETS,
+    ];
+    all.map(|each| Box::new(each) as Box<dyn Experiment>).into()
 }

@@ -1,133 +1,188 @@
-//! Every library side by side: the rate it delivers, its space and its time.
+//! Every filter side by side: the rate that it delivers, its space and its time.
 
-mod report;
+mod space;
+mod speed;
 
 use anyhow::Result;
-use indicatif::ProgressBar;
 
-use crate::contender::{Call, Contender, Spec};
-use crate::experiment::{Experiment, Lab, PlannedCell};
-use crate::rates::{self, Cell};
-use crate::records::{Recorder, Records};
-use crate::section::Section;
-use crate::timing::{self, Entrant, Operation, Race, Task, before_growth};
-use crate::{adapters, format};
+use super::{Builtin, Plan, RATES, TIMINGS};
+use crate::contender::Spec;
+use crate::format;
+use crate::rates::{self, Cell, Outcome};
+use crate::records::{Records, greatest, group_by, groups, least};
+use crate::section::{Section, Table};
+use crate::timing::{self, Race, Row, Usual, before_growth};
+use crate::workload::KeyKind;
 
-const NAME: &str = "peers";
+pub const PEERS: Builtin = Builtin {
+    name: "peers",
+    about: "Space, delivered rate and time of every filter, across target rates",
+    follows: &[RATES, TIMINGS, "n fpr"],
+    options: |command| command,
+    plan,
+    report,
+};
 
-/// The `peers` experiment.
-#[derive(Clone, Copy, Debug)]
-pub struct Peers;
-
-impl Experiment for Peers {
-    fn name(&self) -> &'static str {
-        NAME
-    }
-
-    fn about(&self) -> &'static str {
-        "Asked against delivered rate, and rate, space and time beside other libraries"
-    }
-
-    fn plan(&self, lab: &Lab) -> Result<Vec<PlannedCell>> {
-        let races = races(lab);
-        let mut cells = timing::plan(&races, lab)?;
-        cells.extend(rates::planned(&rate_cells(lab, &races)?));
-        Ok(cells)
-    }
-
-    fn measure(&self, lab: &Lab, recorder: &mut Recorder, progress: &ProgressBar) -> Result<()> {
-        let races = races(lab);
-        rates::measure(lab, NAME, &rate_cells(lab, &races)?, recorder, progress)?;
-        timing::record(
-            &races,
-            lab.settings.preset.into(),
-            lab,
-            recorder,
-            NAME,
-            progress,
-        )
-    }
-
-    fn report(&self, records: &Records) -> Result<Section> {
-        report::section(
-            &rates::outcomes(records, NAME)?,
-            &timing::pooled(&records.rows(NAME)?),
-        )
-    }
-}
-
-fn races(lab: &Lab) -> Vec<Race> {
-    let settings = &lab.settings;
-    let takes_part =
-        |each: &&Contender| settings.wants(&each.name) && adapters::sizes_by_rate(each);
-    let mut races = Vec::new();
-    for &seed in &settings.seeds {
-        let workload = lab.workload(seed);
-        let usual = [lab
-            .most_members()
-            .clamp(timing::FEWEST_NON_MEMBERS, 100_000)];
-        for keys in settings.axis(&settings.n, &usual, &usual) {
-            for fpr in settings.axis(
-                &settings.fpr,
-                &[1e-4, 1e-3, 1e-2, 1e-1],
-                &[1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1],
-            ) {
-                let entrant = |contender: &Contender| Entrant {
-                    contender: contender.clone(),
-                    spec: Spec::rate(keys, fpr, seed),
-                    tasks: Task::grid(
-                        contender,
-                        &[Operation::Lookup, Operation::Insert],
-                        &[Call::Single, Call::Batch],
-                        &[0],
-                    ),
-                };
-                races.push(Race {
-                    sweep: format!("n = {}", format::count(keys)),
-                    cell: format!("target {}", format::rate(fpr)),
-                    seed,
-                    workloads: vec![workload.clone()],
-                    entrants: lab
-                        .contenders
-                        .iter()
-                        .filter(takes_part)
-                        .map(entrant)
-                        .collect(),
-                });
+fn plan(plan: &mut Plan<'_>) -> Result<()> {
+    let (lab, settings, preset) = (plan.lab, &plan.lab.settings, plan.lab.settings.preset);
+    let contenders = lab.choose(|each| !each.is_fixed_layout(), |_| None);
+    // Just under a power of two, which is the best case for the tables that round up to one.
+    let usual = [lab
+        .most_members()
+        .clamp(timing::FEWEST_NON_MEMBERS, 120_000)];
+    let rates = settings.axis(
+        &settings.fpr,
+        &[1e-4, 1e-3, 1e-2, 1e-1],
+        &[1e-6, 1e-5, 1e-4, 1e-3, 0.003, 1e-2, 0.03, 1e-1],
+    );
+    for keys in settings.axis(&settings.n, &usual, &usual) {
+        for &fpr in &rates {
+            for &seed in &settings.seeds {
+                for workload in lab.workloads(seed, &[KeyKind::Random]) {
+                    let mut race = Race::new(
+                        format!("n = {}", format::count(keys)),
+                        format!("target {}", format::rate(fpr)),
+                        seed,
+                        &workload,
+                    );
+                    contenders.iter().for_each(|each| {
+                        race.enter(lab, each, Spec::rate(keys, fpr, seed), Usual::NO_REMOVALS)
+                    });
+                    plan.race(race)?;
+                }
+            }
+            for workload in lab.workloads(0, &[KeyKind::Random]) {
+                for contender in &contenders {
+                    let spec = before_growth(contender, Spec::rate(keys, fpr, 0));
+                    plan.cell(
+                        Cell::on(workload.clone(), lab, PEERS.name, contender, spec, keys).map(
+                            |mut cell| {
+                                // Thirty filters, some of them slow, share the time that other experiments give to a few.
+                                cell.filters = settings
+                                    .filters
+                                    .unwrap_or(cell.filters.min(preset.pick(6, 20)));
+                                cell.budget(
+                                    lab,
+                                    preset.pick(4_000.0, 20_000.0),
+                                    preset.pick(2_000_000, 20_000_000),
+                                );
+                                cell
+                            },
+                        ),
+                    )?;
+                }
             }
         }
     }
-    races.retain(|race| !race.entrants.is_empty());
-    races
+    Ok(())
 }
 
-/// A rate cell for each filter that is timed. The rate engine repeats it for every seed itself.
-fn rate_cells(lab: &Lab, races: &[Race]) -> Result<Vec<Cell>> {
-    let (settings, preset) = (&lab.settings, lab.settings.preset);
-    let cell = |entrant: &Entrant| {
-        let (contender, spec) = (&entrant.contender, &entrant.spec);
-        let mut cell = Cell::new(
-            lab,
-            NAME,
-            contender,
-            before_growth(contender, *spec),
-            spec.capacity,
-        )?;
-        // Twenty filters, some of them slow, share the time that other experiments give to four.
-        cell.filters = settings
-            .filters
-            .unwrap_or(cell.filters.min(preset.pick(10, 30)));
-        cell.budget(
-            lab,
-            preset.pick(4_000.0, 38_416.0),
-            preset.pick(2_000_000, 40_000_000),
-        );
-        Ok(cell)
+fn report(records: &Records) -> Result<Section> {
+    let (outcomes, timings) = (
+        rates::outcomes(records, PEERS.name)?,
+        timing::pooled(&records.rows(PEERS.name)?),
+    );
+    let method = "Every filter is asked for the same rate and number of keys, with foldhash wherever a library takes a hasher. \
+        Scalable filters grow 1,000-fold to hold the keys. Rates are means of independently seeded filters, with 95% intervals. \
+        Single calls are the like-for-like comparison, since few libraries have batch calls.";
+    let verdicts =
+        rates::verdict_section(PEERS.name, &outcomes)?.titled("Beside other filters", method);
+    let mut section = Section {
+        findings: Vec::new(),
+        tables: Vec::new(),
+        ..verdicts
     };
-    races
+    for ((n, workload), cells) in group_by(&outcomes, |each| (each.cell.keys, &each.cell.workload))
+    {
+        let rows: Vec<&Row> = timings
+            .iter()
+            .filter(|row| (row.n, &row.keys) == (n, workload))
+            .collect();
+        let keys = format!("{} {workload} keys", format::count(n));
+        let usual = least(cells.iter().filter_map(|each| each.cell.target), |target| {
+            (target / 0.01).ln().abs()
+        });
+        let at_usual: Vec<&Row> = rows
+            .iter()
+            .copied()
+            .filter(|row| row.target_fpr == usual)
+            .collect();
+        let setting = format!("{keys}, target {}", format::maybe(usual, format::rate));
+        section.findings.extend(speed::finding(&at_usual, &setting));
+        section.findings.extend(space::findings(&cells));
+        section.figures.extend(space::figures(&cells, &keys));
+        section
+            .figures
+            .extend(speed::figures(&cells, &rows, &at_usual, &keys, &setting));
+        section.tables.push(table(
+            format!("Rate, space and nanoseconds per key at {setting}"),
+            &cells,
+            &at_usual,
+        ));
+        if rows.len() > at_usual.len() {
+            section.tables.push(table(
+                format!("The same at every target, with {keys}"),
+                &cells,
+                &rows,
+            ));
+        }
+    }
+    section.tables.extend(verdicts.tables);
+    section.findings.push(over_target(&outcomes));
+    Ok(section)
+}
+
+/// The rate cell of a timed filter.
+fn outcome_of<'a>(cells: &[&'a Outcome], row: &Row) -> Option<&'a Outcome> {
+    cells
         .iter()
-        .filter(|race| race.seed == races[0].seed)
-        .flat_map(|race| &race.entrants)
-        .map(cell)
-        .collect()
+        .copied()
+        .find(|each| (&each.cell.contender, each.cell.target) == (&row.contender, row.target_fpr))
+}
+
+fn table(caption: String, cells: &[&Outcome], rows: &[&Row]) -> Table {
+    let has_one_target = rows.iter().all(|row| row.target_fpr == rows[0].target_fpr);
+    let delivered = |each: &Outcome| match each.drawn(0.0).1.y {
+        0.0 => format!("<{}", format::rate(3.0 / each.count.trials as f64)),
+        rate => format::rate(rate),
+    };
+    timing::table(
+        caption,
+        rows,
+        &[
+            ("filter", &|row| {
+                format::label(&row.contender, [&row.layout])
+            }),
+            ("target", &|row| {
+                format::maybe(row.target_fpr.filter(|_| !has_one_target), format::rate)
+            }),
+            ("rate", &|row| {
+                format::maybe(outcome_of(cells, row), delivered)
+            }),
+            ("bits per key", &|row| {
+                format::maybe(outcome_of(cells, row), |each| {
+                    format::number(each.cell.bits_per_key())
+                })
+            }),
+        ],
+    )
+}
+
+fn over_target(outcomes: &[Outcome]) -> String {
+    let excess = |each: &&Outcome| each.rate.value() / each.cell.target.unwrap_or(f64::NAN);
+    let over = groups(
+        outcomes.iter().filter(|each| each.misses_target()),
+        |each| &each.cell.contender,
+    );
+    let worst = over.into_iter().filter_map(|own| greatest(own, excess));
+    match &*format::list(worst.map(|each| {
+        format!(
+            "{} (up to {} times)",
+            each.cell.contender,
+            format::number(excess(&each))
+        )
+    })) {
+        "" => "No filter delivers a rate significantly above the one asked for.".to_owned(),
+        names => format!("These deliver a rate significantly above the one asked for: {names}."),
+    }
 }

@@ -1,4 +1,4 @@
-//! maybeset's speed and space targets, measured beside the peers that define them.
+//! maybeset's speed and space targets, measured beside the rivals that define them.
 
 mod goals;
 mod report;
@@ -6,22 +6,20 @@ mod space;
 mod whole_filter;
 
 use anyhow::Result;
-use indicatif::ProgressBar;
+use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use crate::adapters;
-use crate::contender::{Call, Contender, Family, Origin, Spec};
-use crate::experiment::{Experiment, Lab, PlannedCell};
-use crate::format;
-use crate::records::{Recorder, Records, group_by};
-use crate::section::Section;
+use self::goals::{Case, Goal, split_k};
+use super::{Builtin, Plan, TIMINGS};
+use crate::contender::{Call, Contender, Origin, Spec};
+use crate::experiment::Lab;
 use crate::settings::Preset;
 use crate::timing::{
-    self, Effort, Entrant, Level, Operation, Race, Slice, Task, keys_that_fill, most_members,
+    Effort, Entrant, Level, Race, Task, Usual, before_growth, keys_that_fill, most_members,
 };
 use crate::workload::{KeyKind, Workload};
+use crate::{adapters, format};
 
-const TIMINGS: &str = "targets";
 const BUILD: &str = "targets-build";
 
 const MAIN_CALLS: [Call; 2] = [Call::Single, Call::Batch];
@@ -34,18 +32,39 @@ const OTHER_CALLS: [Call; 6] = [
     Call::BatchesOf(64),
 ];
 
-/// Peers that trail another of their kind, and take long to fill. Only the paper preset, or naming
-/// them, gives them a filter in main memory.
-const TRAILING: [&str; 5] = [
+/// Rivals that trail another of their kind, and take long to fill. They get a filter in main memory
+/// only if they are named.
+const TRAILING: [&str; 7] = [
     "bloomcraft-blocked",
     "bloomcraft",
     "bloomfilter",
     "fastbloom-rs",
     "bloomcraft-counting",
+    "growable-bloom-filter",
+    "qfilter",
 ];
 
-/// This one would take a minute to fill, and gets a filter in main memory only if it is named.
-const SLOWEST: &str = "growable-bloom-filter";
+pub const TARGETS: Builtin = Builtin {
+    name: "targets",
+    about: "The project's own speed and space targets, each met or short; it runs only when named",
+    follows: &[TIMINGS, "fpr"],
+    options: Options::augment_args,
+    plan,
+    report: report::section,
+};
+
+#[derive(Args)]
+struct Options {
+    /// targets: where the filter lies [default: l2,memory]
+    #[arg(long, value_delimiter = ',', ignore_case = true, value_name = "LIST")]
+    levels: Option<Vec<Level>>,
+    /// targets: also time making a filter, union, current_fpr and estimated_len
+    #[arg(long)]
+    whole_filter: bool,
+    /// targets: default to every level, call and target rate, which takes many minutes
+    #[arg(long)]
+    matrix: bool,
+}
 
 /// What the report needs to know of the run.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -56,210 +75,215 @@ struct Build {
     sliced: bool,
 }
 
-/// The `targets` experiment.
-#[derive(Clone, Copy, Debug)]
-pub struct Targets;
-
-impl Experiment for Targets {
-    fn name(&self) -> &'static str {
-        "targets"
-    }
-
-    fn about(&self) -> &'static str {
-        "maybeset's speed over its peers, and its space, against the project's targets"
-    }
-
-    fn plan(&self, lab: &Lab) -> Result<Vec<PlannedCell>> {
-        let mut cells = timing::plan(&races(lab), lab)?;
-        if !cells.is_empty() && times_whole_filters(lab) {
-            cells.push(whole_filter::plan(lab));
-        }
-        Ok(cells)
-    }
-
-    fn measure(&self, lab: &Lab, recorder: &mut Recorder, progress: &ProgressBar) -> Result<()> {
-        let sliced = lab.settings.slice != Slice::default();
-        recorder.row(
-            BUILD,
-            &Build {
-                native: cfg!(target_feature = "avx2"),
-                sliced,
-            },
-        )?;
+fn plan(plan: &mut Plan<'_>) -> Result<()> {
+    let (lab, settings) = (plan.lab, &plan.lab.settings);
+    let options: Options = lab.options()?;
+    let sliced = options.levels.is_some()
+        || options.whole_filter
+        || options.matrix
+        || settings.calls.is_some()
+        || settings.operations.is_some()
+        || settings.key_kinds.is_some();
+    if sliced {
         // Someone who picks a slice is comparing runs, and needs steadier figures than a first look.
-        let patience = Effort::from(if sliced {
-            Preset::Paper
-        } else {
-            lab.settings.preset
-        })
-        .patience;
-        let effort = Effort {
-            patience,
-            ..lab.settings.preset.into()
-        };
-        timing::record(&races(lab), effort, lab, recorder, TIMINGS, progress)?;
-        if times_whole_filters(lab) {
-            whole_filter::measure(lab, recorder)?;
-            progress.inc(1);
+        plan.effort.patience = Effort::from(Preset::Paper).patience;
+    }
+    let usual: &[_] = if options.matrix {
+        &[Level::L1, Level::L2, Level::L3, Level::Memory]
+    } else {
+        &[Level::L2, Level::Memory]
+    };
+    let cases = goals::cases();
+    let is_in_a_case = |each: &Contender| {
+        cases
+            .iter()
+            .flat_map(Case::names)
+            .any(|name| split_k(name).0 == each.name)
+    };
+    lab.choose(
+        |_| false,
+        |each| (!is_in_a_case(each)).then_some("no target names it"),
+    );
+    for &seed in &settings.seeds {
+        for case in &cases {
+            let rates = match &settings.fpr {
+                Some(given) => given
+                    .iter()
+                    .copied()
+                    .filter(|&fpr| fpr < case.below)
+                    .collect(),
+                None if options.matrix && case.rates == [0.01] => vec![0.1, 0.01, 0.001, 1e-6],
+                None => case.rates.clone(),
+            };
+            for &level in options
+                .levels
+                .as_deref()
+                .unwrap_or(usual)
+                .iter()
+                .filter(|&&level| case.runs_at(level))
+            {
+                for &fpr in &rates {
+                    race(lab, &options, case, level, Spec::rate(0, fpr, seed))
+                        .into_iter()
+                        .try_for_each(|race| plan.race(race))?;
+                }
+            }
         }
-        space::measure(lab, recorder)
     }
-
-    fn report(&self, records: &Records) -> Result<Section> {
-        let build: Build = records.rows(BUILD)?.pop().unwrap_or_default();
-        let mut section = report::section(&timing::pooled(&records.rows(TIMINGS)?), build);
-        whole_filter::report(records, build.sliced, &mut section)?;
-        space::report(records, &mut section)?;
-        Ok(section)
+    if plan.has_races() {
+        plan.job(
+            "the space limits".to_owned(),
+            1 << 28,
+            move |recorder, _| {
+                recorder.row(
+                    BUILD,
+                    &Build {
+                        native: cfg!(target_feature = "avx2"),
+                        sliced,
+                    },
+                )?;
+                space::measure(lab, recorder)
+            },
+        );
+        if options.whole_filter || options.matrix || (settings.preset == Preset::Paper && !sliced) {
+            plan.job(
+                "calls on a whole filter".to_owned(),
+                4 * Level::Memory.bytes(lab),
+                |recorder, _| whole_filter::measure(lab, recorder),
+            );
+        }
     }
-}
-
-fn times_whole_filters(lab: &Lab) -> bool {
-    let slice = &lab.settings.slice;
-    slice.whole_filter
-        || slice.matrix
-        || (lab.settings.preset == Preset::Paper && *slice == Slice::default())
+    Ok(())
 }
 
 /// Those of our filters that `--variants` wants, as a user gets them by asking for a rate.
 fn ours(lab: &Lab) -> impl Iterator<Item = &Contender> {
-    lab.contenders.iter().filter(|contender| {
-        contender.origin == Origin::Ours
-            && lab.settings.wants(&contender.name)
-            && adapters::sizes_by_rate(contender)
+    lab.contenders.iter().filter(|each| {
+        each.origin == Origin::Ours
+            && !each.is_guest
+            && !each.is_fixed_layout()
+            && lab.settings.wants(&each.name)
     })
 }
 
-fn races(lab: &Lab) -> Vec<Race> {
-    let (settings, slice) = (&lab.settings, &lab.settings.slice);
-    let (levels, rates): (&[_], &[_]) = match slice.matrix {
-        true => (&Level::ALL, &[0.1, 0.01, 0.001, 1e-6]),
-        false => (&[Level::L2, Level::Memory], &[0.01]),
+/// The filters of one case that are wanted, their rivals and their floor, all holding the same keys.
+fn race(lab: &Lab, options: &Options, case: &Case, level: Level, spec: Spec) -> Option<Race> {
+    let (settings, fpr) = (&lab.settings, spec.fpr().ok()?);
+    let contender = |name| lab.contender(split_k(name).0).ok();
+    let peers_are_named = settings.variants.is_some()
+        && lab
+            .contenders
+            .iter()
+            .any(|each| each.origin != Origin::Ours && settings.wants(&each.name));
+    let is_wanted = |goal: &&Goal| {
+        let has_rival = !peers_are_named || goal.against.iter().any(|rival| settings.wants(rival));
+        has_rival && settings.wants(split_k(goal.ours).0)
     };
-    let families = group_by(ours(lab), |contender| contender.family);
-    let mut races = Vec::new();
-    for &seed in &settings.seeds {
-        for &level in slice.levels.as_deref().unwrap_or(levels) {
-            for &fpr in settings.fpr.as_deref().unwrap_or(rates) {
-                races.extend(
-                    families
-                        .iter()
-                        .filter_map(|(_, ours)| race(lab, ours, level, fpr, seed)),
-                );
-            }
-        }
+    let goals: Vec<_> = case.goals.iter().filter(is_wanted).collect();
+    let first = contender(goals.first()?.ours)?;
+    // Integers come first, being the quickest to fill with, even if they are not timed.
+    let mut workloads = lab.workloads(spec.seed, case.key_kinds());
+    let is_filler = lab.user_keys.is_none() && workloads[0].kind() != Some(KeyKind::Random);
+    if is_filler {
+        workloads.insert(0, Workload::new(KeyKind::Random, spec.seed));
     }
-    races
-}
-
-/// Our filters of one family, that family's peers and its floor, all holding the same keys.
-fn race(lab: &Lab, ours: &[&Contender], level: Level, fpr: f64, seed: u64) -> Option<Race> {
-    let slice = &lab.settings.slice;
-    let (workloads, timed) = workloads(lab, seed);
-    let mut keys = keys_that_fill(ours[0], level.bytes(lab), fpr);
+    let timed = Vec::from_iter(usize::from(is_filler)..workloads.len());
+    let mut keys = keys_that_fill(first, level.bytes(lab), fpr);
     // A short key file makes a cached filter smaller. It cannot stand in for a large one, which is
     // refused if it was asked for, and otherwise left out.
     if matches!(level, Level::L1 | Level::L2) {
         keys = keys.min(most_members(&workloads[0]));
-    } else if slice.levels.is_none() && keys > most_members(&workloads[0]) {
+    } else if options.levels.is_none() && keys > most_members(&workloads[0]) {
+        lab.leave_out(format!(
+            "the level {}, which the key file cannot fill",
+            level.name()
+        ));
         return None;
     }
-    // Filling the peers of these two to the size of main memory would take half of a quick run.
-    let is_slow = matches!(ours[0].family, Family::Counting | Family::Scalable);
-    let is_default_quick =
-        lab.settings.preset == Preset::Quick && slice.levels.is_none() && !slice.matrix;
-    if is_default_quick && level == Level::Memory && is_slow {
-        return None;
-    }
-    let operations = slice.operations.as_deref().unwrap_or(&Operation::ALL);
-    let entrant = |contender: &Contender, calls: &[Call]| Entrant {
-        contender: contender.clone(),
-        spec: Spec::rate(keys, fpr, seed),
-        tasks: Task::grid(contender, operations, calls, &timed),
+    let spec = Spec {
+        capacity: keys,
+        ..spec
     };
-    let calls = our_calls(lab);
-    let (avx2, calls): (Vec<Call>, Vec<Call>) =
-        calls.into_iter().partition(|&call| call == Call::Avx2);
-    let held = ours
-        .iter()
-        .filter_map(|contender| adapters::held_to_avx2(contender));
-    let mut entrants: Vec<_> = ours
-        .iter()
-        .map(|contender| entrant(contender, &calls))
-        .collect();
-    entrants.extend(held.map(|contender| entrant(&contender, &avx2)));
-    entrants.retain(|entrant| !entrant.tasks.is_empty());
-    let family = entrants.first()?.contender.family;
-    let floor = adapters::floor(family, lab.machine.caches);
-    let rivals = peers(lab, level)
-        .filter(|peer| peer.family == family)
-        .chain(&floor);
-    entrants.extend(rivals.map(|rival| entrant(rival, &MAIN_CALLS)));
-    let sweep = format!("{}, target {}", ours[0].name, format::rate(fpr));
-    Some(Race {
-        sweep,
-        cell: level.name().to_owned(),
-        seed,
+    lab.attempt(first, case.name, || {
+        first.build(&before_growth(first, spec))
+    })?;
+    let sweep = format!("{}, target {}", case.name, format::rate(fpr));
+    let mut race = Race {
         workloads,
-        entrants,
-    })
-}
+        ..Race::new(sweep, level.name(), spec.seed, &lab.workload(spec.seed))
+    };
 
-/// The workloads, and which of them are timed. Integers come first, being the quickest to fill with.
-fn workloads(lab: &Lab, seed: u64) -> (Vec<Workload>, Vec<usize>) {
-    let mut workloads = vec![lab.workload(seed)];
-    if lab.user_keys.is_some() {
-        return (workloads, vec![0]);
-    }
-    let kinds = lab.settings.slice.key_kinds.as_deref().unwrap_or(&[
-        KeyKind::Random,
-        KeyKind::Names,
-        KeyKind::Urls,
-    ]);
-    for &kind in kinds {
-        if workloads
-            .iter()
-            .all(|workload| workload.kind() != Some(kind))
+    let all_calls = [&MAIN_CALLS[..], &OTHER_CALLS].concat();
+    let is_thorough = options.matrix
+        || (settings.preset == Preset::Paper && case.has_text() && level != Level::Memory);
+    let usual = Usual {
+        calls: if is_thorough { &all_calls } else { &MAIN_CALLS },
+        ..Usual::ALL
+    };
+    let mut names: Vec<&str> = goals
+        .iter()
+        .flat_map(|goal| goal.against.iter().copied().chain([goal.ours]))
+        .collect();
+    names.sort_unstable();
+    names.dedup();
+    let floor =
+        adapters::floor(first.family, lab.machine.caches).filter(|_| split_k(names[0]).1.is_none());
+    let named = names
+        .into_iter()
+        .filter_map(|name| Some(contender(name)?.clone().renamed(name)));
+    for each in named.chain(floor) {
+        let is_judged = goals.iter().any(|goal| goal.ours == each.name);
+        let takes_part = match each.origin {
+            Origin::Ours | Origin::Floor => true,
+            _ if peers_are_named => settings.wants(&each.name),
+            _ => level != Level::Memory || !TRAILING.contains(&&*each.name),
+        };
+        // Filters that are given k all have the same m, and are half full.
+        let bits = spec.bits_and_hashes().0;
+        let shaped = |k: u32| {
+            Spec::shape(
+                bits,
+                k,
+                (bits as f64 * std::f64::consts::LN_2 / f64::from(k)) as u64,
+                spec.seed,
+            )
+        };
+        let spec = split_k(&each.name).1.map_or(spec, shaped);
+        let mut tasks = Task::asked(
+            lab,
+            &each,
+            usual,
+            &timed[..usize::from(is_judged) * timed.len()],
+        );
+        // A rival makes both of its calls, and a short batch is judged against the loop that it replaces.
+        if !is_judged
+            || tasks
+                .iter()
+                .any(|task| matches!(task.call, Call::BatchesOf(_)))
         {
-            workloads.push(Workload::new(kind, seed));
+            let calls = if is_judged {
+                &[Call::Single][..]
+            } else {
+                &[Call::Chain, Call::Single, Call::Batch][..]
+            };
+            let has_chains = settings
+                .calls
+                .as_ref()
+                .is_some_and(|calls| calls.contains(&Call::Chain));
+            let more = Task::with_calls(lab, &each, usual, calls, &timed);
+            let more: Vec<_> = more
+                .into_iter()
+                .filter(|task| !tasks.contains(task) && (has_chains || task.call != Call::Chain))
+                .collect();
+            tasks.splice(0..0, more);
+        }
+        if takes_part {
+            race.admit(Entrant {
+                contender: each,
+                spec,
+                tasks,
+            });
         }
     }
-    let timed = (usize::from(!kinds.contains(&KeyKind::Random))..workloads.len()).collect();
-    (workloads, timed)
-}
-
-fn our_calls(lab: &Lab) -> Vec<Call> {
-    let slice = &lab.settings.slice;
-    let mut calls = match &slice.calls {
-        Some(calls) => calls.clone(),
-        None if slice.matrix || lab.settings.preset == Preset::Paper => {
-            [&MAIN_CALLS[..], &OTHER_CALLS].concat()
-        }
-        None => MAIN_CALLS.to_vec(),
-    };
-    // A short batch is judged against the loop that it replaces.
-    if calls.iter().any(|call| matches!(call, Call::BatchesOf(_))) {
-        calls.push(Call::Single);
-    }
-    calls.sort_unstable();
-    calls.dedup();
-    calls
-}
-
-/// The peers that `--variants` names, or all of them if it names none.
-fn peers(lab: &Lab, level: Level) -> impl Iterator<Item = &Contender> {
-    let settings = &lab.settings;
-    let all = || {
-        lab.contenders
-            .iter()
-            .filter(|contender| contender.origin != Origin::Ours)
-    };
-    let some_are_named =
-        settings.variants.is_some() && all().any(|peer| settings.wants(&peer.name));
-    let leaders_only = settings.preset == Preset::Quick;
-    all().filter(move |peer| match some_are_named {
-        true => settings.wants(&peer.name),
-        false if level != Level::Memory => true,
-        false => peer.name != SLOWEST && !(leaders_only && TRAILING.contains(&&*peer.name)),
-    })
+    Some(race)
 }

@@ -1,191 +1,198 @@
 //! Filters that threads share, and parallel bulk calls.
 
-mod filters;
 mod report;
 mod subject;
 
-use anyhow::{Context, Result};
-use indicatif::ProgressBar;
-use rayon::{ThreadPool, ThreadPoolBuilder};
-use serde::{Deserialize, Serialize};
+use anyhow::Result;
+use clap::Args;
+use rayon::ThreadPoolBuilder;
 
-use crate::contender::Spec;
-use crate::experiment::{Experiment, Lab, PlannedCell};
-use crate::format;
-use crate::records::{Recorder, Records};
-use crate::section::Section;
-use crate::timing::{Effort, Level, Operation, interleave};
-use filters::{KINDS, Kind, Way};
-use subject::Subject;
-
-const NAME: &str = "threads";
+use self::subject::Subject;
+use super::{Builtin, Plan, TIMINGS};
+use crate::contender::{Call, Contender, Operation, Spec};
+use crate::experiment::{Lab, PlannedCell};
+use crate::records::Recorder;
+use crate::settings::{List, Step, merged, within};
+use crate::timing::{self, Effort, Level, Task, Usual, before_growth, turns};
 
 /// The keys of one pass. A filter for no more than this is filled from empty in every pass.
 const PASS: u64 = 1 << 20;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Row {
-    seed: u64,
-    contender: String,
-    n: u64,
-    target_fpr: f64,
-    operation: Operation,
-    call: Way,
-    threads: usize,
-    ns: f64,
-    ns_low: f64,
-    ns_high: f64,
+/// The two parts of the experiment: threads that share a filter, and one call on a plain filter.
+const SHARED: &str = "shared";
+const PLAIN: &str = "plain";
+
+pub const THREADS: Builtin = Builtin {
+    name: "threads",
+    about: "Filters that threads share, and parallel bulk calls",
+    follows: &[TIMINGS, "n fpr"],
+    options: Options::augment_args,
+    plan,
+    report: report::section,
+};
+
+#[derive(Args)]
+struct Options {
+    /// threads: the numbers of threads
+    #[arg(long, value_name = "LIST", value_parser = within(1_u32..=1024, Step::Add(1.0)))]
+    threads: Vec<List<u32>>,
 }
 
-/// The `threads` experiment.
-#[derive(Clone, Copy, Debug)]
-pub struct Threads;
-
-impl Experiment for Threads {
-    fn name(&self) -> &'static str {
-        NAME
+fn plan(plan: &mut Plan<'_>) -> Result<()> {
+    let (lab, settings) = (plan.lab, &plan.lab.settings);
+    let cores = lab.machine.threads as u32;
+    let usual: Vec<u32> = (0..)
+        .map(|power| 1 << power)
+        .take_while(|&threads| threads < cores)
+        .chain([cores])
+        .collect();
+    let counts = settings.axis(&merged(&lab.options::<Options>()?.threads), &usual, &usual);
+    let is_usual = |each: &Contender| each.name != "scalable-classic";
+    let mut contenders = lab.choose(is_usual, |each| {
+        (!each.can_be_shared()).then_some("threads cannot share it")
+    });
+    // The one peer with an atomic filter is the yardstick, so it always comes along.
+    if !contenders.is_empty() && !settings.wants(report::PEER) {
+        contenders.push(lab.contender(report::PEER)?);
     }
-
-    fn about(&self) -> &'static str {
-        "Filters that threads share, and parallel bulk calls, by --threads"
-    }
-
-    fn plan(&self, lab: &Lab) -> Result<Vec<PlannedCell>> {
-        let planned = |spec: Spec| {
-            let cell = PlannedCell {
-                name: format!("threads with {spec}"),
-                bytes: (spec.bits_and_hashes().0 / 7).saturating_mul(kinds(lab).len() as u64),
-            };
-            lab.check_fits(&cell)?;
-            for kind in kinds(lab)
-                .into_iter()
-                .filter(|kind| kind.name != report::PEER)
-            {
-                (kind.build)(spec.capacity, spec.fpr()?, spec.seed)
-                    .with_context(|| format!("cannot build {} with {spec}", kind.name))?;
-            }
-            Ok(cell)
-        };
-        specs(lab).into_iter().map(planned).collect()
-    }
-
-    fn measure(&self, lab: &Lab, recorder: &mut Recorder, progress: &ProgressBar) -> Result<()> {
-        let doublings = (0..)
-            .map(|power| 1 << power)
-            .take_while(|&threads| threads < lab.machine.threads);
-        let usual: Vec<usize> = doublings.chain([lab.machine.threads]).collect();
-        let counts = lab.settings.axis(&lab.settings.threads, &usual, &usual);
-        let pools = counts
-            .into_iter()
-            .map(|threads| ThreadPoolBuilder::new().num_threads(threads).build());
-        let pools = pools.collect::<Result<Vec<_>, _>>()?;
-        for spec in specs(lab) {
-            progress.set_message(format!("{} keys", format::count(spec.capacity)));
-            measure(lab, spec, &pools, recorder)?;
-            progress.inc(1);
-        }
-        Ok(())
-    }
-
-    fn report(&self, records: &Records) -> Result<Section> {
-        Ok(report::section(&records.rows(NAME)?))
-    }
-}
-
-/// Those that `--variants` names. fastbloom, the one peer, always comes along.
-fn kinds(lab: &Lab) -> Vec<&'static Kind> {
-    KINDS
-        .iter()
-        .filter(|kind| kind.name == report::PEER || lab.settings.wants(kind.name))
-        .collect()
-}
-
-fn specs(lab: &Lab) -> Vec<Spec> {
-    let settings = &lab.settings;
-    if lab.user_keys.is_some() || !KINDS.iter().any(|kind| settings.wants(kind.name)) {
-        return Vec::new();
-    }
-    let mut specs = Vec::new();
-    for &seed in &settings.seeds {
+    let small = timing::most_members(&lab.workload(0)).min(1_000_000);
+    let large = (Level::Memory.bytes(lab) * 8 / 20).next_multiple_of(1_000_000);
+    let paper = if lab.user_keys.is_some() {
+        vec![small]
+    } else {
+        vec![small, large]
+    };
+    for keys in settings.axis(&settings.n, &[small], &paper) {
         for fpr in settings.axis(&settings.fpr, &[0.01], &[0.01]) {
-            let bits_per_key = Spec::rate(PASS, fpr, 0).bits_and_hashes().0 as f64 / PASS as f64;
-            let millions = Level::Memory.bytes(lab) as f64 * 8.0 / bits_per_key / 1e6;
-            let sizes = settings.axis(
-                &settings.n,
-                &[1_000_000],
-                &[1_000_000, millions.ceil() as u64 * 1_000_000],
-            );
-            specs.extend(sizes.into_iter().map(|keys| Spec::rate(keys, fpr, seed)));
+            let (spec, counts, mut contenders) =
+                (Spec::rate(keys, fpr, 0), counts.clone(), contenders.clone());
+            let bytes = contenders.iter().fold(0_u64, |all, each| {
+                all.saturating_add(each.estimated_bytes(&spec).saturating_mul(2))
+            });
+            let name = format!("threads with {spec}");
+            lab.check_fits(&PlannedCell {
+                name: name.clone(),
+                bytes,
+            })?;
+            contenders.retain(|each| {
+                lab.attempt(each, "", || each.build(&before_growth(each, spec)))
+                    .is_some()
+            });
+            if contenders.iter().any(|each| {
+                each.name != report::PEER
+                    || settings.variants.is_some() && settings.wants(report::PEER)
+            }) {
+                lab.one_workload(0)
+                    .require(keys, timing::FEWEST_NON_MEMBERS)?;
+                plan.job(name, bytes, move |recorder, _| {
+                    settings.seeds.iter().try_for_each(|&seed| {
+                        measure(lab, &contenders, Spec { seed, ..spec }, &counts, recorder)
+                    })
+                });
+            }
         }
     }
-    specs
+    Ok(())
 }
 
-fn measure(lab: &Lab, spec: Spec, pools: &[ThreadPool], recorder: &mut Recorder) -> Result<()> {
-    let (n, target_fpr, seed) = (spec.capacity, spec.fpr()?, spec.seed);
-    // Two threads meet twice the noise, and a small filter has room for any number of rounds.
-    let rounds = Effort::from(lab.settings.preset).rounds
-        * if n <= PASS {
-            lab.settings.preset.pick(1, 3)
-        } else {
-            1
+fn measure(
+    lab: &Lab,
+    contenders: &[&Contender],
+    spec: Spec,
+    counts: &[u32],
+    recorder: &mut Recorder,
+) -> Result<()> {
+    let pools = counts.iter().map(|&threads| {
+        ThreadPoolBuilder::new()
+            .num_threads(threads as usize)
+            .build()
+    });
+    let pools = pools.collect::<Result<Vec<_>, _>>()?;
+    let rounds = Effort::from(lab.settings.preset).rounds;
+    let mut subjects = Vec::new();
+    for &contender in contenders {
+        let usual = Usual {
+            calls: &[Call::Single, Call::Batch, Call::Rayon],
+            ..Usual::NO_REMOVALS
         };
-    let (mut subjects, mut tasks) = (Vec::new(), Vec::new());
-    for (index, kind) in kinds(lab).into_iter().enumerate() {
-        subjects.push(Subject::new(kind, spec, &pools[pools.len() - 1])?);
-        for &way in kind.ways {
-            let pools = if way == Way::Plain {
-                &pools[..1]
-            } else {
-                pools
+        let mut tasks = Task::asked(lab, contender, usual, &[0]);
+        if tasks
+            .extract_if(.., |task| {
+                task.operation == Operation::Remove || !usual.calls.contains(&task.call)
+            })
+            .count()
+            > 0
+        {
+            lab.leave_out("removals, and calls other than single, batch and rayon".to_owned());
+        }
+        let (parallel, shared): (Vec<Task>, Vec<Task>) =
+            tasks.into_iter().partition(|task| task.call == Call::Rayon);
+        let on_each_pool = |tasks: &[Task]| {
+            Vec::from_iter(
+                tasks
+                    .iter()
+                    .flat_map(|&task| pools.iter().map(move |pool| (task, pool))),
+            )
+        };
+        // A parallel call is set against the ordinary batch call that it replaces.
+        let ordinary = parallel.iter().map(|&task| {
+            (
+                Task {
+                    call: Call::Batch,
+                    ..task
+                },
+                &pools[0],
+            )
+        });
+        for (sweep, tasks) in [
+            (SHARED, on_each_pool(&shared)),
+            (
+                PLAIN,
+                on_each_pool(&parallel)
+                    .into_iter()
+                    .chain(ordinary)
+                    .collect(),
+            ),
+        ] {
+            let name = format!("{} on threads ({spec})", contender.name);
+            let start = || {
+                Subject::new(
+                    contender,
+                    spec,
+                    lab.workload(spec.seed),
+                    sweep,
+                    tasks.clone(),
+                    rounds,
+                )
             };
-            tasks.extend(pools.iter().map(|pool| (index, way, pool)));
+            subjects.push((
+                contender,
+                if tasks.is_empty() {
+                    None
+                } else {
+                    lab.attempt(contender, &name, start)
+                },
+                name,
+            ));
         }
     }
     for operation in [Operation::Insert, Operation::Lookup] {
-        let mut passes = 0;
-        let spreads = interleave(rounds, tasks.len(), |task| {
-            let (index, way, pool) = tasks[task];
-            let round = passes / tasks.len() as u64;
-            passes += 1;
-            match operation {
-                Operation::Lookup => subjects[index].look_up(way, pool),
-                _ => subjects[index].insert(
-                    way,
-                    pool,
-                    n / u64::from(rounds) * round,
-                    n / u64::from(rounds) / tasks.len() as u64,
-                ),
+        for round in 0..rounds {
+            for turn in turns(round, subjects.len()) {
+                let (contender, slot, name) = &mut subjects[turn];
+                *slot = slot.take().and_then(|mut subject| {
+                    lab.attempt(contender, name, || {
+                        subject.take_turn(operation, round).map(|()| subject)
+                    })
+                });
             }
-        })?;
-        for (&(index, call, pool), spread) in tasks.iter().zip(spreads) {
-            let (contender, ns, ns_low, ns_high) = (
-                subjects[index].kind.name.to_owned(),
-                spread.median,
-                spread.low,
-                spread.high,
-            );
-            let threads = if call == Way::Plain {
-                1
-            } else {
-                pool.current_num_threads()
-            };
-            recorder.row(
-                NAME,
-                &Row {
-                    seed,
-                    contender,
-                    n,
-                    target_fpr,
-                    operation,
-                    call,
-                    threads,
-                    ns,
-                    ns_low,
-                    ns_high,
-                },
-            )?;
         }
+    }
+    for subject in subjects.into_iter().filter_map(|subject| subject.1) {
+        subject
+            .rows()?
+            .iter()
+            .try_for_each(|row| recorder.row(THREADS.name, row))?;
     }
     Ok(())
 }

@@ -4,8 +4,10 @@
 #[derive(Clone, Debug, PartialEq)]
 pub struct Series {
     /// Whose data it is, usually a contender's name. It picks the colour and the marker, which
-    /// stay the same through the whole report, and it stands in the legend.
+    /// stay the same through the whole report.
     pub subject: String,
+    /// Its entry in the legend: the subject, perhaps with its layout and call.
+    pub label: String,
     /// How it is drawn.
     pub stroke: Stroke,
     /// What this stroke means in this figure, such as `batch` or `exact model`, for the legend.
@@ -19,11 +21,34 @@ impl Series {
     /// Markers joined by a solid line.
     pub fn new(subject: impl Into<String>, points: impl IntoIterator<Item = Point>) -> Self {
         let points = points.into_iter().collect();
+        let subject = subject.into();
         Self {
-            subject: subject.into(),
+            label: subject.clone(),
+            subject,
             stroke: Stroke::Joined,
             meaning: String::new(),
             points,
+        }
+    }
+
+    /// A series for each subject among some items.
+    pub fn each<T>(
+        items: impl IntoIterator<Item = T>,
+        subject: impl Fn(&T) -> String,
+        point: impl Fn(&T) -> Option<Point>,
+    ) -> Vec<Self> {
+        let subjects = crate::records::group_by(items, subject).into_iter();
+        subjects
+            .map(|(subject, own)| Self::new(subject, own.iter().filter_map(&point)))
+            .collect()
+    }
+
+    /// The same data under another entry in the legend.
+    #[must_use]
+    pub fn labelled(self, label: impl Into<String>) -> Self {
+        Self {
+            label: label.into(),
+            ..self
         }
     }
 
@@ -55,6 +80,8 @@ pub enum Stroke {
     Dashed,
     /// A dotted line alone.
     Dotted,
+    /// Markers on tinted tiles, for a map in which all series together fill a grid.
+    Tiles,
 }
 
 /// A value, perhaps with an interval.

@@ -2,17 +2,20 @@
 
 use anyhow::Result;
 use plotters::coord::Shift;
+use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::palette::Look;
+use super::palette::{colour, corners};
+use crate::contender::Look;
 use crate::figure::Stroke;
+use crate::format;
 
 pub type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub type Spot = (i32, i32);
 
 pub const INK: RGBColor = RGBColor(0x22, 0x22, 0x22);
-pub const FAINT: RGBColor = RGBColor(0x70, 0x70, 0x70);
+pub const FAINT: RGBColor = RGBColor(0x60, 0x60, 0x60);
 pub const GRID: RGBColor = RGBColor(0xe6, 0xe6, 0xe6);
 pub const MARKER_RADIUS: f64 = 3.6;
 
@@ -20,10 +23,8 @@ pub const MARKER_RADIUS: f64 = 3.6;
 const OVERSAMPLING: f64 = 4.0;
 /// Plotters divides every font size by this.
 const FONT_DIVISOR: f64 = 1.24;
-/// Plotters draws a dashed line as one element a dash, which doubles a file's size and cannot be
-/// restyled. These opacities stand for dash patterns until [`tidy`] swaps them in.
-const DASHED: f64 = 0.998;
-const DOTTED: f64 = 0.997;
+/// The first is the font that PDF files embed, and is about as wide as the others.
+const FONTS: &str = "'DejaVu Sans Condensed', Helvetica, Arial, sans-serif";
 
 /// A length on screen, in the page's own units.
 pub fn px(length: f64) -> i32 {
@@ -32,50 +33,30 @@ pub fn px(length: f64) -> i32 {
 
 /// A generous estimate of the width of a text on screen, since no font is at hand to measure.
 pub fn text_width(text: &str, size: f64) -> f64 {
-    text.chars().count() as f64 * size * 0.55
+    text.chars().count() as f64 * size * 0.53
 }
 
-/// A white page of this size on screen, painted by `paint`.
+/// A white page of this size on screen, painted by `paint`. It is shown at that size, or else so
+/// many `inches` wide.
 pub fn document(
-    width: f64,
-    height: f64,
+    (width, height): (f64, f64),
+    inches: Option<f64>,
     paint: impl FnOnce(&Area<'_>) -> Result<()>,
 ) -> Result<String> {
-    let mut svg = String::new();
-    let size = (px(width) as u32, px(height) as u32);
+    let (mut drawing, size) = (String::new(), (px(width) as u32, px(height) as u32));
     {
-        let page = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+        let page = SVGBackend::with_string(&mut drawing, size).into_drawing_area();
         page.fill(&WHITE)?;
         paint(&page)?;
         page.present()?;
     }
-    let drawn = format!(r#"width="{}" height="{}""#, size.0, size.1);
-    let shown = format!(
-        r#"width="{width}" height="{height}" font-family="Helvetica, Arial, sans-serif" stroke-linejoin="round""#
-    );
-    Ok(tidy(svg.replacen(&drawn, &shown, 1)))
-}
-
-/// Sets the dash patterns and drops attributes that restate a default. Every pattern holds a
-/// quote or a bracket, which plotters escapes in text, so no label can match one.
-fn tidy(svg: String) -> String {
-    let swaps = [
-        (
-            format!(r#"opacity="{DASHED}""#),
-            r#"stroke-dasharray="24 14""#,
-        ),
-        (
-            format!(r#"opacity="{DOTTED}""#),
-            r#"stroke-dasharray="6 10""#,
-        ),
-        (r#" opacity="1""#.to_owned(), ""),
-        (r#" stroke="none""#.to_owned(), ""),
-        (r#" font-family="sans-serif""#.to_owned(), ""),
-        ("\n</text>".to_owned(), "</text>"),
-    ];
-    swaps
-        .iter()
-        .fold(svg, |svg, (from, to)| svg.replace(from, to))
+    let (scale, unit) = inches.map_or((1.0, ""), |inches| (inches / width, "in"));
+    let [width, height] = [width, height].map(|length| format::short(length * scale));
+    Ok(format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}{unit}\" height=\"{height}{unit}\" \
+         viewBox=\"0 0 {} {}\" stroke-linejoin=\"round\">\n<style>text {{ font-family: {FONTS} }}</style>\n{drawing}</svg>\n",
+        size.0, size.1
+    ))
 }
 
 /// A way to write text. It is centred on its spot unless told otherwise.
@@ -137,32 +118,29 @@ pub fn line(
     stroke: Stroke,
     width: f64,
 ) -> Result<()> {
-    let opacity = match stroke {
-        Stroke::Joined | Stroke::Line => 1.0,
-        Stroke::JoinedDashed | Stroke::Dashed => DASHED,
-        Stroke::Dotted => DOTTED,
-        Stroke::Markers | Stroke::Hollow => return Ok(()),
-    };
-    if spots.len() > 1 {
-        area.draw(&PathElement::new(
-            spots,
-            colour.mix(opacity).stroke_width(px(width) as u32),
-        ))?;
+    let style = colour.stroke_width(px(width) as u32);
+    match stroke {
+        _ if spots.len() < 2 => {}
+        Stroke::Joined | Stroke::Line => area.draw(&PathElement::new(spots, style))?,
+        Stroke::JoinedDashed | Stroke::Dashed => {
+            area.draw(&DashedPathElement::new(spots, px(7.0), px(4.0), style))?
+        }
+        Stroke::Dotted => area.draw(&DashedPathElement::new(spots, px(2.0), px(4.0), style))?,
+        Stroke::Markers | Stroke::Hollow | Stroke::Tiles => {}
     }
     Ok(())
 }
 
 /// Draws the marker of a stroke, if the stroke has one.
 pub fn marker(area: &Area<'_>, at: Spot, look: Look, stroke: Stroke) -> Result<()> {
-    let (radius, style) = match stroke {
-        Stroke::Joined | Stroke::Markers => (MARKER_RADIUS, look.colour.filled()),
-        Stroke::JoinedDashed | Stroke::Hollow => {
-            (MARKER_RADIUS, look.colour.stroke_width(px(1.1) as u32))
-        }
+    let radius = MARKER_RADIUS;
+    let style = match stroke {
+        Stroke::Joined | Stroke::Markers | Stroke::Tiles => colour(look).filled(),
+        Stroke::JoinedDashed | Stroke::Hollow => colour(look).stroke_width(px(1.1) as u32),
         Stroke::Line | Stroke::Dashed | Stroke::Dotted => return Ok(()),
     };
     let place = |&(x, y): &(f64, f64)| (at.0 + px(x * radius), at.1 + px(y * radius));
-    let mut corners: Vec<Spot> = look.corners.iter().map(place).collect();
+    let mut corners: Vec<Spot> = corners(look.marker).iter().map(place).collect();
     if corners.is_empty() {
         area.draw(&Circle::new(at, px(radius), style))?;
     } else if style.filled {
@@ -174,14 +152,17 @@ pub fn marker(area: &Area<'_>, at: Spot, look: Look, stroke: Stroke) -> Result<(
     Ok(())
 }
 
-/// Draws an error bar with caps between two spots that share a row or a column.
-pub fn error_bar(area: &Area<'_>, from: Spot, to: Spot, colour: RGBColor) -> Result<()> {
-    let (dx, dy) = if from.0 == to.0 {
-        (px(2.5), 0)
+/// Draws an error bar through three spots that share a row or a column.
+pub fn error_bar(area: &Area<'_>, [low, middle, high]: [Spot; 3], colour: RGBColor) -> Result<()> {
+    let (style, cap) = (colour.stroke_width(px(0.75) as u32), px(3.5) as u32);
+    if low.0 == high.0 {
+        area.draw(&ErrorBar::new_vertical(
+            low.0, low.1, middle.1, high.1, style, cap,
+        ))?;
     } else {
-        (0, px(2.5))
-    };
-    let cap = |(x, y): Spot| [(x - dx, y - dy), (x + dx, y + dy)];
-    let spots = [&cap(from)[..], &[from, to], &cap(to)].concat();
-    line(area, spots, colour, Stroke::Line, 1.0)
+        area.draw(&ErrorBar::new_horizontal(
+            low.1, low.0, middle.0, high.0, style, cap,
+        ))?;
+    }
+    Ok(())
 }

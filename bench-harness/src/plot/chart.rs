@@ -6,7 +6,8 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::canvas::{self, Area, FAINT, GRID, INK, MARKER_RADIUS, Spot, Text, px};
-use super::palette::Palette;
+use super::labels;
+use super::palette::{Palette, colour};
 use super::ruler::Ruler;
 use crate::figure::{Chart, Mark, Point, Scale, Series, Stroke};
 use crate::records::group_by;
@@ -16,10 +17,12 @@ pub const RATIO_HEIGHT: f64 = 120.0;
 pub const FOOT: f64 = 46.0;
 /// Room over a frame for the labels of its vertical marks.
 pub const HEAD: f64 = 14.0;
-const LEFT: f64 = 68.0;
+const LEFT: f64 = 60.0;
 
 /// Draws the chart with a vertical axis that covers `values`.
 pub fn draw(area: &Area<'_>, chart: &Chart, values: Vec<f64>, palette: &Palette) -> Result<()> {
+    let whole = area;
+    let area = &whole.margin(0, 0, 0, px(labels::room(chart)));
     let (width, height) = area.dim_in_pixel();
     let xs = chart
         .all_series()
@@ -30,7 +33,11 @@ pub fn draw(area: &Area<'_>, chart: &Chart, values: Vec<f64>, palette: &Palette)
     } else {
         44.0
     };
-    let x = Ruler::fit(chart.x.scale, xs, (width as i32 / px(tick_room)) as usize);
+    let x = Ruler::fit(
+        chart.x.scale,
+        xs,
+        ((width as i32 - px(LEFT / 2.0)) / px(tick_room)) as usize,
+    );
     let y = Ruler::fit(chart.y.scale, values, 7);
 
     let ratio_room = chart.ratio.as_ref().map_or(0, |_| px(RATIO_HEIGHT + FOOT));
@@ -48,7 +55,9 @@ pub fn draw(area: &Area<'_>, chart: &Chart, values: Vec<f64>, palette: &Palette)
     for mark in &chart.y_marks {
         frame.y_mark(mark)?;
     }
+    frame.tiles(&chart.series, palette)?;
     frame.series(&chart.series, palette, 0.0)?;
+    labels::draw(whole, &frame, chart, palette)?;
 
     if let Some((axis, series)) = &chart.ratio {
         let points = series.iter().flat_map(|series| &series.points);
@@ -77,7 +86,7 @@ pub struct Frame<'a> {
     pub area: Area<'a>,
     coordinates: Cartesian2d<Ruler, Ruler>,
     pub x: Ruler,
-    y: Ruler,
+    pub y: Ruler,
 }
 
 impl<'a> Frame<'a> {
@@ -129,7 +138,7 @@ impl<'a> Frame<'a> {
     pub fn x_marks(&self, marks: &[Mark], labelled: bool) -> Result<()> {
         for mark in marks.iter().filter(|mark| self.x.covers(mark.at)) {
             let (bottom, top) = (self.spot(mark.at, f64::MIN), self.spot(mark.at, f64::MAX));
-            canvas::line(&self.area, vec![bottom, top], FAINT, Stroke::Dashed, 0.75)?;
+            canvas::line(&self.area, vec![bottom, top], FAINT, Stroke::Line, 0.5)?;
             if labelled {
                 Text::new(11.0).coloured(FAINT).draw(
                     &self.area,
@@ -155,6 +164,33 @@ impl<'a> Frame<'a> {
         Ok(())
     }
 
+    /// Tints the tile around each point of a map, as far as halfway to its neighbours.
+    fn tiles(&self, all: &[Series], palette: &Palette) -> Result<()> {
+        let tiled = all.iter().filter(|series| series.stroke == Stroke::Tiles);
+        let tiles: Vec<_> = tiled
+            .flat_map(|series| {
+                series
+                    .points
+                    .iter()
+                    .map(|point| (self.spot(point.x, point.y), &series.subject))
+            })
+            .collect();
+        let (first, last) = (self.spot(f64::MIN, f64::MAX), self.spot(f64::MAX, f64::MIN));
+        for &(at, subject) in &tiles {
+            let edges = |along: fn(Spot) -> i32| {
+                let halfway = || tiles.iter().map(|tile| (along(tile.0) + along(at)) / 2);
+                let before = halfway().filter(|&edge| edge < along(at) - 1).max();
+                let after = halfway().filter(|&edge| edge > along(at) + 1).min();
+                (before.unwrap_or(along(first)), after.unwrap_or(along(last)))
+            };
+            let ((left, right), (top, bottom)) = (edges(|spot| spot.0), edges(|spot| spot.1));
+            let tint = colour(palette.look(subject)).mix(0.28).filled();
+            self.area
+                .draw(&Rectangle::new([(left, top), (right, bottom)], tint))?;
+        }
+        Ok(())
+    }
+
     /// Draws all the lines and then all the markers, so that no line hides a measurement.
     /// Subjects stand `gap` apart sideways, for panels where they would all coincide.
     fn series(&self, all: &[Series], palette: &Palette, gap: f64) -> Result<()> {
@@ -172,7 +208,7 @@ impl<'a> Frame<'a> {
             canvas::line(
                 &self.area,
                 spots,
-                palette.look(&series.subject).colour,
+                colour(palette.look(&series.subject)),
                 series.stroke,
                 1.4,
             )?;
@@ -194,7 +230,11 @@ impl<'a> Frame<'a> {
                     if let Some((low, high)) = point.interval
                         && spot(low).1 - spot(high).1 > px(2.0 * MARKER_RADIUS)
                     {
-                        canvas::error_bar(&self.area, spot(low), spot(high), look.colour)?;
+                        canvas::error_bar(
+                            &self.area,
+                            [low, point.y, high].map(spot),
+                            colour(look),
+                        )?;
                     }
                     canvas::marker(&self.area, spot(point.y), look, series.stroke)?;
                 }

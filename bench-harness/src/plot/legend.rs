@@ -5,13 +5,14 @@ use plotters::style::text_anchor::HPos;
 
 use super::canvas::{self, Area, Text, px};
 use super::heat;
-use super::palette::{Look, Palette};
+use super::palette::{Palette, colour};
+use crate::contender::Look;
 use crate::figure::{Panel, Series, Stroke};
 use crate::records::group_by;
 
-const ROW_HEIGHT: f64 = 19.0;
-const TEXT_SIZE: f64 = 12.0;
-const SAMPLE_WIDTH: f64 = 26.0;
+const ROW_HEIGHT: f64 = 16.0;
+const TEXT_SIZE: f64 = 11.0;
+const SAMPLE_WIDTH: f64 = 22.0;
 
 #[derive(PartialEq)]
 enum Sample {
@@ -27,7 +28,7 @@ struct Entry<'a> {
 
 impl Entry<'_> {
     fn width(&self) -> f64 {
-        SAMPLE_WIDTH + 5.0 + canvas::text_width(self.text, TEXT_SIZE) + 14.0
+        SAMPLE_WIDTH + 5.0 + canvas::text_width(self.text, TEXT_SIZE) + 10.0
     }
 }
 
@@ -39,15 +40,25 @@ pub struct Legend<'a> {
 
 impl<'a> Legend<'a> {
     pub fn new(panels: &[&'a Panel], palette: &Palette, width: f64) -> Self {
-        let mut all_series: Vec<&Series> = Vec::new();
-        let mut meanings = Vec::new();
+        let (mut named, mut meanings): (Vec<&Series>, _) = (Vec::new(), Vec::new());
         for panel in panels {
             match panel {
-                Panel::Chart(chart) => all_series.extend(
-                    chart
+                Panel::Chart(chart) => {
+                    for series in chart
                         .all_series()
-                        .filter(|series| !series.points.is_empty()),
-                ),
+                        .filter(|series| !series.points.is_empty())
+                    {
+                        meanings.push(Entry {
+                            sample: Sample::Stroke(Look::NEUTRAL, series.stroke),
+                            text: &series.meaning,
+                        });
+                        // A line that is named at its end needs an entry only if that tells more.
+                        named.extend(
+                            (!chart.labels_lines || series.label != series.subject)
+                                .then_some(series),
+                        );
+                    }
+                }
                 Panel::Heat(map) => meanings.push(Entry {
                     sample: Sample::Outline,
                     text: &map.marked_label,
@@ -55,18 +66,20 @@ impl<'a> Legend<'a> {
                 Panel::Bars(_) => {}
             }
         }
-        meanings.extend(all_series.iter().map(|series| Entry {
-            sample: Sample::Stroke(Look::NEUTRAL, series.stroke),
-            text: &series.meaning,
-        }));
-        let subjects = group_by(all_series, |series| &*series.subject)
-            .into_iter()
-            .map(|(text, series)| {
-                // A dashed line has a meaning of its own, so a subject shows its solid one.
-                let solid = series.iter().find(|series| series.stroke == Stroke::Joined);
-                let sample = Sample::Stroke(palette.look(text), solid.unwrap_or(&series[0]).stroke);
-                Entry { sample, text }
-            });
+        let subjects =
+            group_by(named, |series| &*series.label)
+                .into_iter()
+                .map(|(text, series)| {
+                    // A dashed line has a meaning of its own, so a subject shows its solid one.
+                    let solid = series.iter().find(|series| series.stroke == Stroke::Joined);
+                    let Series {
+                        subject, stroke, ..
+                    } = solid.unwrap_or(&series[0]);
+                    Entry {
+                        sample: Sample::Stroke(palette.look(subject), *stroke),
+                        text,
+                    }
+                });
 
         let mut legend = Self {
             rows: Vec::new(),
@@ -87,14 +100,14 @@ impl<'a> Legend<'a> {
         }
         let (mut widths, room) = (
             Vec::from_iter(distinct.iter().map(Entry::width)),
-            self.width - 24.0,
+            self.width - 4.0,
         );
         if widths.iter().sum::<f64>() > room {
             let widest = widths.iter().copied().fold(0.0, f64::max);
             let rows = widths.len().div_ceil(((room / widest) as usize).max(1));
             widths = vec![widest; widths.len().div_ceil(rows)];
         }
-        let left = (self.width - widths.iter().sum::<f64>()) / 2.0 + 12.0;
+        let left = (self.width - widths.iter().sum::<f64>()) / 2.0 + 5.0;
         let mut entries = distinct.into_iter().peekable();
         while entries.peek().is_some() {
             let places =
@@ -114,7 +127,7 @@ impl<'a> Legend<'a> {
                 let (left, right) = (px(x), px(x + SAMPLE_WIDTH));
                 match entry.sample {
                     Sample::Stroke(look, stroke) => {
-                        canvas::line(area, vec![(left, y), (right, y)], look.colour, stroke, 1.4)?;
+                        canvas::line(area, vec![(left, y), (right, y)], colour(look), stroke, 1.4)?;
                         canvas::marker(area, ((left + right) / 2, y), look, stroke)?;
                     }
                     Sample::Outline => {

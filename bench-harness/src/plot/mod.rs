@@ -4,6 +4,7 @@ mod bars;
 mod canvas;
 mod chart;
 mod heat;
+mod labels;
 mod legend;
 mod palette;
 mod ruler;
@@ -12,80 +13,91 @@ use anyhow::Result;
 
 use self::canvas::{Area, Text, px};
 use self::legend::Legend;
-pub use self::palette::Palette;
+pub use self::palette::Looks;
+use self::palette::Palette;
 use crate::figure::{Figure, Panel};
+
+/// The subject of a line that is no filter, and is drawn in the colour of the text.
+pub const BOUND: &str = "lower bound";
 
 const TITLE_HEIGHT: f64 = 34.0;
 
+/// The width of a column in a two-column paper, in inches.
+const COLUMN_INCHES: f64 = 3.3;
+/// The same width in the units of the drawing. Its smallest text has 11, which makes 7.07 pt.
+const COLUMN_WIDTH: f64 = 370.0;
+
 /// The figure as an SVG document, or `None` if it has no data.
-pub fn draw(figure: &Figure, palette: &Palette) -> Result<Option<String>> {
+pub fn draw(figure: &Figure, looks: &Looks) -> Result<Option<String>> {
     let panels: Vec<&Panel> = figure
         .panels
         .iter()
-        .filter(|panel| has_data(panel))
+        .filter(|panel| panel.has_data())
         .collect();
-    if panels.is_empty() {
-        return Ok(None);
-    }
-    let columns = figure.columns.clamp(1, panels.len());
-    let rows = panels.len().div_ceil(columns);
-    let width = match columns {
-        1 => 720.0,
-        2 => 960.0,
-        _ => 360.0 * columns as f64,
-    };
-    let panel_height = panels
-        .iter()
-        .map(|panel| height(panel, columns))
-        .fold(0.0, f64::max);
-    let grid_height = panel_height * rows as f64;
-    let legend = Legend::new(&panels, palette, width);
+    (!panels.is_empty())
+        .then(|| page(figure, &panels, looks, None))
+        .transpose()
+}
 
-    let svg = canvas::document(
-        width,
-        TITLE_HEIGHT + grid_height + legend.height(),
+/// One panel of the figure as an SVG document for one column of a paper, which brings the caption.
+pub fn draw_for_paper(figure: &Figure, panel: &Panel, looks: &Looks) -> Result<String> {
+    page(figure, &[panel], looks, Some(COLUMN_INCHES))
+}
+
+fn page(figure: &Figure, panels: &[&Panel], looks: &Looks, inches: Option<f64>) -> Result<String> {
+    let palette = &Palette::new(figure, looks);
+    let has_labels = panels
+        .iter()
+        .any(|panel| matches!(panel, Panel::Chart(chart) if chart.labels_lines));
+    let columns =
+        figure
+            .columns
+            .clamp(1, panels.len())
+            .min(if has_labels { 2 } else { usize::MAX });
+    let rows = panels.len().div_ceil(columns);
+    let (width, chart_height, title_height) = match columns {
+        _ if inches.is_some() => (COLUMN_WIDTH, 270.0, 0.0),
+        1 => (720.0, 380.0, TITLE_HEIGHT),
+        2 => (960.0, 320.0, TITLE_HEIGHT),
+        _ => (360.0 * columns as f64, 310.0, TITLE_HEIGHT),
+    };
+    let grid_height = panels
+        .iter()
+        .map(|panel| height(panel, chart_height))
+        .fold(0.0, f64::max)
+        * rows as f64;
+    let legend = Legend::new(panels, palette, width);
+    canvas::document(
+        (width, title_height + grid_height + legend.height()),
+        inches,
         |page| {
-            let (title, rest) = page.split_vertically(px(TITLE_HEIGHT));
+            let (title, rest) = page.split_vertically(px(title_height));
             let (grid, footer) = rest.split_vertically(px(grid_height));
-            Text::new(15.0)
-                .bold()
-                .draw(&title, &figure.title, (px(width / 2.0), px(19.0)))?;
+            if inches.is_none() {
+                Text::new(15.0)
+                    .bold()
+                    .draw(&title, &figure.title, (px(width / 2.0), px(19.0)))?;
+            }
             for (panel, area) in panels.iter().zip(grid.split_evenly((rows, columns))) {
-                let values = if figure.is_on_one_scale {
-                    panels.iter().flat_map(|panel| panel.values()).collect()
-                } else {
-                    panel.values()
+                let values = match figure.is_on_one_scale && inches.is_none() {
+                    true => panels.iter().flat_map(|panel| panel.values()).collect(),
+                    false => panel.values(),
                 };
+                let area = titled(&area, panel.title())?;
                 match panel {
-                    Panel::Chart(chart) => {
-                        chart::draw(&titled(&area, &chart.title)?, chart, values, palette)?
-                    }
-                    Panel::Bars(bars) => {
-                        bars::draw(&titled(&area, &bars.title)?, bars, values, palette)?
-                    }
-                    Panel::Heat(map) => heat::draw(&titled(&area, &map.title)?, map, values)?,
+                    Panel::Chart(chart) => chart::draw(&area, chart, values, palette)?,
+                    Panel::Bars(bars) => bars::draw(&area, bars, values, palette)?,
+                    Panel::Heat(map) => heat::draw(&area, map, values)?,
                 }
             }
             legend.draw(&footer)
         },
-    )?;
-    Ok(Some(svg))
+    )
 }
 
-fn has_data(panel: &Panel) -> bool {
+fn height(panel: &Panel, of_chart: f64) -> f64 {
     match panel {
-        Panel::Chart(chart) => chart.series.iter().any(|series| !series.points.is_empty()),
-        Panel::Bars(bars) => !bars.bars.is_empty(),
-        Panel::Heat(map) => !map.cells.is_empty(),
-    }
-}
-
-fn height(panel: &Panel, columns: usize) -> f64 {
-    match panel {
-        Panel::Chart(chart) => {
-            let main = if columns == 1 { 380.0 } else { 310.0 };
-            main + chart.ratio.as_ref().map_or(0.0, |_| chart::RATIO_HEIGHT)
-        }
+        Panel::Chart(chart) => of_chart + chart.ratio.as_ref().map_or(0.0, |_| chart::RATIO_HEIGHT),
         Panel::Bars(bars) => bars::height(bars),
         Panel::Heat(map) => heat::height(map),
     }
@@ -97,8 +109,8 @@ fn titled<'a>(area: &Area<'a>, title: &str) -> Result<Area<'a>> {
         return Ok(area.clone());
     }
     let (heading, rest) = area.split_vertically(px(24.0));
-    let centre = area.dim_in_pixel().0 as i32 / 2 + px(20.0);
-    Text::new(13.0).draw(&heading, title, (centre, px(14.0)))?;
+    let centre = area.dim_in_pixel().0 as i32 / 2;
+    Text::new(12.5).draw(&heading, title, (centre, px(14.0)))?;
     Ok(rest)
 }
 
@@ -114,7 +126,7 @@ mod tests {
         );
         let chart = Chart::new("", scale.axis("x"), scale.axis("y"), vec![series]);
         let figure = Figure::new("test", "title", "", [chart]);
-        draw(&figure, &Palette::new([&figure])).unwrap()
+        draw(&figure, &Looks::new()).unwrap()
     }
 
     #[test]

@@ -5,14 +5,11 @@ use std::hash::Hasher;
 use anyhow::{Context, Result};
 use siphasher::sip::SipHasher13;
 
-use super::CellRow;
-use crate::adapters;
+use super::{CellRow, Churn};
 use crate::contender::{Contender, Family, Origin, Sizing, Spec};
 use crate::experiment::{Lab, PlannedCell};
 use crate::workload::{Workload, split_mix};
 
-/// The most cells that one sweep may have.
-pub const MOST_CELLS: usize = 100_000;
 /// Each filter of a key file must leave at least this many keys to ask about.
 const FEWEST_NON_MEMBERS: u64 = 100;
 
@@ -25,6 +22,7 @@ pub struct Cell {
     pub filters: u64,
     /// How many non-members each filter is asked about.
     pub queries: u64,
+    pub(crate) churn: Option<Churn>,
     pub(super) contender: Contender,
     bytes: u64,
     spec: Spec,
@@ -41,7 +39,7 @@ impl Cell {
         spec: Spec,
         keys: u64,
     ) -> Result<Self> {
-        Self::on(lab.workload(0), lab, sweep, contender, spec, keys)
+        Self::on(lab.one_workload(0), lab, sweep, contender, spec, keys)
     }
 
     /// Like [`new`](Self::new), on other keys.
@@ -54,8 +52,8 @@ impl Cell {
         keys: u64,
     ) -> Result<Self> {
         let name = format!("{} with {spec}", contender.name);
-        let grows = contender.family == Family::Scalable;
-        let held = if grows {
+        let grows = matches!(contender.family, Family::Scalable | Family::Window);
+        let held = if contender.family == Family::Scalable {
             keys.max(spec.capacity)
         } else {
             spec.capacity
@@ -79,6 +77,7 @@ impl Cell {
             cell: 0,
             sweep: sweep.to_owned(),
             contender: contender.name.clone(),
+            layout: empty.layout(),
             binding: contender.origin == Origin::Ours,
             workload: workload.to_string(),
             setting: None,
@@ -101,16 +100,20 @@ impl Cell {
             row,
             filters,
             queries: 0,
+            churn: None,
             contender: contender.clone(),
             bytes,
             spec,
             workload,
         };
+        if cell.forgotten() > 0 {
+            cell.row.model = empty.exact_fpr(cell.forgotten() + keys);
+        }
         let preset = lab.settings.preset;
         cell.budget(
             lab,
-            preset.pick(17_074.0, 153_664.0),
-            preset.pick(6_000_000, 100_000_000),
+            preset.pick(17_074.0, 68_295.0),
+            preset.pick(6_000_000, 50_000_000),
         );
         Ok(cell)
     }
@@ -130,6 +133,13 @@ impl Cell {
         self.queries = total
             .div_ceil(self.filters)
             .min(self.workload.available() - self.row.keys);
+    }
+
+    /// The keys that a window filter is given first, so that it is measured in its steady state.
+    /// A key file has none to spare.
+    pub(super) fn forgotten(&self) -> u64 {
+        let is_aged = self.contender.family == Family::Window && self.workload.kind().is_some();
+        if is_aged { 2 * self.spec.capacity } else { 0 }
     }
 
     /// About how much memory one of its filters takes.
@@ -187,22 +197,14 @@ pub fn planned(cells: &[Cell]) -> Vec<PlannedCell> {
 
 /// The contenders that `--variants` names, or else ours and the user's own.
 pub fn entrants(lab: &Lab) -> impl Iterator<Item = &Contender> {
-    lab.contenders
-        .iter()
-        .filter(|contender| match lab.settings.variants {
-            Some(_) => lab.settings.wants(&contender.name) && contender.origin != Origin::Floor,
-            None => contender.origin == Origin::Ours || contender.is_guest,
-        })
+    lab.choose(Contender::is_at_home, |_| None).into_iter()
 }
 
 /// The [`entrants`] to ask for a rate. A fixed layout of ours is left out unless it is named.
 pub fn self_sizing(lab: &Lab) -> impl Iterator<Item = &Contender> {
-    entrants(lab)
-        .filter(|contender| lab.settings.variants.is_some() || adapters::sizes_by_rate(contender))
-}
-
-/// The contender's k, if it can have only one.
-pub fn fixed_k(contender: &Contender) -> Option<u32> {
-    let range = contender.hashes.as_ref()?;
-    (range.start() == range.end()).then_some(*range.start())
+    lab.choose(
+        |each| each.is_at_home() && !each.is_fixed_layout(),
+        |_| None,
+    )
+    .into_iter()
 }

@@ -1,17 +1,13 @@
-//! What every rate experiment shows: its verdicts, and rates drawn against their models.
+//! What every rate experiment shows: its verdicts and its faults.
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::verdict::{RESOLUTION, point};
+use super::verdict::RESOLUTION;
 use super::{Check, Outcome, Verdict};
-use crate::figure::{Axis, Bar, Chart, Point, Scale, Series, Stroke};
 use crate::format::{self, rounded};
-use crate::records::{Recorder, group_by};
+use crate::records::{Recorder, groups};
 use crate::section::{Section, Table};
-
-/// This many false positives fix a rate to 5%. A cell that expects fewer is drawn from its bits.
-const ENOUGH_TO_DRAW: f64 = 1537.0;
 
 /// A row of `<name>-verdicts.csv`.
 #[derive(Serialize)]
@@ -54,7 +50,7 @@ impl VerdictRow {
             query_ratio: query.map(|check| rounded(check.ratio, 4)),
             query_p: query.map(|check| rounded(check.p, 2)),
             query_detectable: query.map(|check| rounded(check.detectable, 2)),
-            keeps_target: outcome.target_check.map(|_| !outcome.misses_target()),
+            keeps_target: outcome.keeps_target(),
         }
     }
 }
@@ -82,7 +78,7 @@ pub fn verdict_section(experiment: &str, outcomes: &[Outcome]) -> Result<Section
     Ok(Section {
         findings: vec![tally(outcomes)],
         failures: faults_if(true).collect(),
-        tables: vec![table(outcomes), others],
+        tables: vec![table(outcomes), repeats_table(outcomes), others],
         derived: recorder.finish()?,
         ..Section::default()
     })
@@ -120,197 +116,115 @@ fn faults(outcome: &Outcome) -> Vec<String> {
         .collect()
 }
 
-fn with_verdict<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>, verdict: Verdict) -> usize {
+fn with_verdict(outcomes: &[&Outcome], verdict: Verdict) -> usize {
     outcomes
-        .into_iter()
+        .iter()
         .filter(|outcome| outcome.verdict() == verdict)
         .count()
 }
 
-/// How many of the cells keep the rate asked for.
+/// How many of the cells keep the rate asked for, and all their keys.
 pub(crate) fn keeping_target<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>) -> usize {
-    let outcomes = outcomes.into_iter();
-    outcomes.filter(|outcome| !outcome.misses_target()).count()
+    outcomes
+        .into_iter()
+        .filter(|outcome| outcome.keeps_target() == Some(true))
+        .count()
 }
 
 fn tally(outcomes: &[Outcome]) -> String {
-    let [agree, disagree, inconclusive, no_model] = [
-        Verdict::Agrees,
-        Verdict::Disagrees,
-        Verdict::Inconclusive,
-        Verdict::NoModel,
-    ]
-    .map(|verdict| with_verdict(outcomes, verdict));
-    let no_model = if no_model > 0 {
-        format!(", {no_model} without a model")
-    } else {
-        String::new()
+    let count = |verdict| with_verdict(&Vec::from_iter(outcomes), verdict);
+    let rare = |verdict, words| {
+        format::maybe(Some(count(verdict)).filter(|&cells| cells > 0), |cells| {
+            format!(", {cells} {words}")
+        })
     };
-    let lookups: u64 = outcomes
-        .iter()
-        .map(|outcome| outcome.filters * outcome.cell.keys)
-        .sum();
     format!(
-        "Of {} cells, {agree} agree with the model, {disagree} disagree, {inconclusive} are inconclusive{no_model}; \
-         {} false negatives in {} lookups of inserted keys.",
+        "Of {} cells, {} agree with the model, {} disagree, {} are inconclusive{}{}; {} false negatives.",
         outcomes.len(),
+        count(Verdict::Agrees),
+        count(Verdict::Disagrees),
+        count(Verdict::Inconclusive),
+        rare(Verdict::LosesKeys, "lose keys"),
+        rare(Verdict::NoModel, "without a model"),
         format::count(outcomes.iter().map(|outcome| outcome.false_negatives).sum()),
-        format::count(lookups),
     )
 }
 
 fn table(outcomes: &[Outcome]) -> Table {
-    let caption = format!(
-        "Verdicts. A cell is inconclusive if either check could have missed a deviation of {}",
-        format::rate(RESOLUTION)
-    );
-    let columns = [
-        "filter",
-        "cells",
-        "agree",
-        "disagree",
-        "inconclusive",
-        "of those, model check conclusive",
-        "no model",
-        "median detectable: model check",
-        "query check",
-        "checks with p < 0.05",
-    ];
-    let mut table = Table::new(caption, &columns);
-    for (contender, cells) in group_by(outcomes, |outcome| &outcome.cell.contender) {
-        let so_many = |verdict| with_verdict(cells.iter().copied(), verdict).to_string();
-        let model: Vec<Check> = cells.iter().filter_map(|cell| cell.model_check).collect();
-        let query: Vec<Check> = cells.iter().filter_map(|cell| cell.query_check).collect();
-        let by_model_alone = cells.iter().filter(|cell| {
-            cell.verdict() == Verdict::Inconclusive
-                && cell.model_check.is_some_and(|check| check.is_conclusive())
-        });
-        let surprising = model
-            .iter()
-            .chain(&query)
-            .filter(|check| check.p < 0.05)
-            .count();
-        table.rows.push(vec![
-            contender.clone(),
-            cells.len().to_string(),
-            so_many(Verdict::Agrees),
-            so_many(Verdict::Disagrees),
-            so_many(Verdict::Inconclusive),
-            by_model_alone.count().to_string(),
-            so_many(Verdict::NoModel),
-            median_detectable(&model),
-            median_detectable(&query),
-            format!("{surprising} of {}", model.len() + query.len()),
-        ]);
-    }
-    table
-}
-
-fn median_detectable(checks: &[Check]) -> String {
-    let mut all: Vec<f64> = checks.iter().map(|check| check.detectable).collect();
-    all.sort_by(f64::total_cmp);
-    let median = all.get(all.len() / 2).filter(|median| median.is_finite());
-    median.map_or("–".to_owned(), |&median| format::rate(rounded(median, 2)))
-}
-
-impl Outcome {
-    /// The rate that the queries met over the model, with its 95% interval.
-    pub fn ratio_bar(&self, label: String) -> Option<Bar> {
-        let Point {
-            y: value, interval, ..
-        } = self.point(0.0).over(self.cell.model?);
-        Some(Bar {
-            label,
-            subject: self.cell.contender.clone(),
-            value,
-            interval,
-        })
-    }
-
-    /// The rate with its 95% interval: from the queries if they were enough, or else from the
-    /// bits. The stroke tells which.
-    fn drawn(&self, x: f64) -> (Stroke, Point) {
-        let suspect = self.query_check.is_some_and(|check| check.rejected);
-        match self.bits_rate {
-            Some(bits)
-                if !suspect && bits.value() * (self.count.trials as f64) < ENOUGH_TO_DRAW =>
-            {
-                (Stroke::Hollow, point(x, &bits))
-            }
-            _ => (Stroke::Markers, self.point(x)),
-        }
-    }
-}
-
-/// Measured rates against their models, over a panel of their ratios.
-pub fn rate_chart(
-    title: &str,
-    x_axis: Axis,
-    outcomes: &[&Outcome],
-    x: impl Fn(&Outcome) -> f64,
-) -> Chart {
-    let (mut rates, mut ratios) = (Vec::new(), Vec::new());
-    for (name, cells) in group_by(outcomes.iter().copied(), |outcome| &outcome.cell.contender) {
-        let drawn: Vec<_> = cells
-            .iter()
-            .map(|&cell| (cell.drawn(x(cell)), cell.cell.model))
-            .collect();
-        let curve = |rate: fn(&Outcome) -> Option<f64>| -> Vec<_> {
+    let filters: Vec<Vec<&Outcome>> = groups(outcomes, |outcome| &outcome.cell.contender);
+    let count = |verdict| move |cells: &Vec<&Outcome>| with_verdict(cells, verdict).to_string();
+    let half_decided = |cell: &&&Outcome| {
+        cell.verdict() == Verdict::Inconclusive
+            && cell.model_check.is_some_and(|check| check.is_conclusive())
+    };
+    let surprising = |cells: &Vec<&Outcome>| {
+        let checks = || {
             cells
                 .iter()
-                .filter_map(|&cell| Some((Point::new(x(cell), rate(cell)?), cell.cell.model)))
-                .collect()
+                .flat_map(|cell| cell.model_check.iter().chain(&cell.query_check))
         };
-        let marked = |wanted| -> Vec<_> {
-            let points = drawn.iter().filter(|((stroke, _), _)| *stroke == wanted);
-            points.map(|&((_, point), model)| (point, model)).collect()
-        };
-        let grows = cells[0].cell.grows;
-        for (stroke, meaning, points) in [
-            (
-                Stroke::Markers,
-                "measured by queries",
-                marked(Stroke::Markers),
-            ),
-            (
-                Stroke::Hollow,
-                "measured from the bits",
-                marked(Stroke::Hollow),
-            ),
-            if grows {
-                (
-                    Stroke::Dotted,
-                    "upper bound",
-                    curve(|outcome| outcome.cell.model),
-                )
-            } else {
-                (
-                    Stroke::Line,
-                    "exact model",
-                    curve(|outcome| outcome.cell.model),
-                )
-            },
-            (
-                Stroke::Dashed,
-                "textbook formula",
-                curve(|outcome| outcome.cell.textbook.filter(|_| !outcome.cell.grows)),
-            ),
-        ] {
-            rates.push(
-                Series::new(name, points.iter().map(|&(point, _)| point)).drawn(stroke, meaning),
-            );
-            if !matches!(stroke, Stroke::Line | Stroke::Dotted) {
-                let over_model = points
-                    .iter()
-                    .filter_map(|&(point, model)| Some(point.over(model?)));
-                ratios.push(Series::new(name, over_model).drawn(stroke, meaning));
-            }
-        }
-    }
-    let has_ratios = ratios.iter().any(|series| !series.points.is_empty());
-    let ratio = has_ratios.then(|| (Scale::Linear.axis("ratio to model"), ratios));
-    Chart {
-        ratio,
-        ..Chart::new(title, x_axis, Scale::Log.axis("false-positive rate"), rates)
-    }
+        format!(
+            "{} of {}",
+            checks().filter(|check| check.p < 0.05).count(),
+            checks().count()
+        )
+    };
+    let resolution = format::rate(RESOLUTION);
+    let caption = format!(
+        "Verdicts. A cell is inconclusive if either check could have missed a deviation of {resolution}"
+    );
+    Table::of(
+        caption,
+        &filters,
+        &[
+            ("filter", &|cells| cells[0].cell.contender.clone()),
+            ("cells", &|cells| cells.len().to_string()),
+            ("agree", &count(Verdict::Agrees)),
+            ("disagree", &count(Verdict::Disagrees)),
+            ("lose keys", &count(Verdict::LosesKeys)),
+            ("inconclusive", &count(Verdict::Inconclusive)),
+            ("of those, model check conclusive", &|cells| {
+                cells.iter().filter(half_decided).count().to_string()
+            }),
+            ("no model", &count(Verdict::NoModel)),
+            ("median detectable: model check", &|cells| {
+                median_detectable(cells, |cell| cell.model_check)
+            }),
+            ("query check", &|cells| {
+                median_detectable(cells, |cell| cell.query_check)
+            }),
+            ("checks with p < 0.05", &surprising),
+        ],
+    )
+}
+
+fn median_detectable(cells: &[&Outcome], check: fn(&Outcome) -> Option<Check>) -> String {
+    let mut all: Vec<f64> = cells
+        .iter()
+        .filter_map(|cell| Some(check(cell)?.detectable))
+        .collect();
+    all.sort_by(f64::total_cmp);
+    let median = all.get(all.len() / 2).filter(|median| median.is_finite());
+    format::maybe(median, |&median| format::rate(rounded(median, 2)))
+}
+
+fn repeats_table(outcomes: &[Outcome]) -> Table {
+    let cells: Vec<_> = outcomes
+        .iter()
+        .filter_map(|each| Some((each, each.repeated_rates?)))
+        .collect();
+    let caption = "Repeated queries. Tests and intervals count each key once; a user meets the rate with repeats";
+    Table::of(
+        caption,
+        &cells,
+        &[
+            ("cell", &|(each, _)| each.cell.to_string()),
+            ("distinct queries", &|(each, _)| {
+                format::count(each.count.trials)
+            }),
+            ("rate", &|(each, _)| format::rate(each.rate.value())),
+            ("with repeats: mean", &|(_, rates)| format::rate(rates.0)),
+            ("worst filter", &|(_, rates)| format::rate(rates.1)),
+        ],
+    )
 }

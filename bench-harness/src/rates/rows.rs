@@ -24,25 +24,29 @@ pub struct CellRow {
     pub sweep: String,
     /// Whose filter it is.
     pub contender: String,
+    /// The layout that it chose.
+    pub layout: Option<String>,
     /// Whether a disagreement or a false negative fails the run.
     pub binding: bool,
     /// The kind of key.
     pub workload: String,
-    /// The swept value, where no other column gives it, such as bits a key or load.
+    /// The swept value, where no other column gives it, such as bits per key or load.
     pub setting: Option<f64>,
     /// The number of keys that it was built for.
     pub capacity: u64,
     /// The rate that it was sized for.
+    #[serde(rename = "target_fpr")]
     pub target: Option<f64>,
     /// Its bits or counters.
     pub m: Option<u64>,
     /// Its probes.
     pub k: Option<u32>,
     /// The keys that it holds.
+    #[serde(rename = "n")]
     pub keys: u64,
     /// Its mean size when filled.
     pub bytes: u64,
-    /// Whether it grows, so that its model is an upper bound and its target holds past capacity.
+    /// Whether it grows or forgets, so that its model is a bound and its target holds past capacity.
     pub grows: bool,
     /// The rate that its exact model gives.
     pub model: Option<f64>,
@@ -86,7 +90,7 @@ impl std::fmt::Display for CellRow {
 /// What one filter showed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Observation {
-    /// Lookups of keys that were never inserted.
+    /// Lookups of distinct keys that were never inserted.
     pub queries: u64,
     /// Those that it reported present.
     pub false_positives: u64,
@@ -94,6 +98,10 @@ pub struct Observation {
     pub false_negatives: u64,
     /// The rate that follows from its bits.
     pub bits_rate: Option<f64>,
+    /// The share of queries that it reported present with their repeats counted, if they repeat.
+    pub repeated_rate: Option<f64>,
+    /// Its counters that are stuck after churn.
+    pub stuck_counters: Option<u64>,
     /// Its size.
     pub bytes: u64,
 }
@@ -113,6 +121,9 @@ pub(super) struct FilterRow {
     pub rate_skew: Option<f64>,
     pub bits_rate_sd: Option<f64>,
     pub bits_rate_skew: Option<f64>,
+    pub repeated_rate: Option<f64>,
+    pub repeated_rate_max: Option<f64>,
+    pub stuck_counters: Option<u64>,
 }
 
 impl FilterRow {
@@ -124,6 +135,8 @@ impl FilterRow {
         );
         let bits: Option<Vec<f64>> = batch.iter().map(|one| one.bits_rate).collect();
         let bits = bits.map(Moments::of);
+        let repeated = || batch.iter().filter_map(|one| one.repeated_rate);
+        let highest = repeated().reduce(f64::max);
         let spread = |value: f64| (batch.len() > 1).then(|| rounded(value, 4));
         Self {
             cell,
@@ -138,6 +151,9 @@ impl FilterRow {
             rate_skew: spread(rate.skewness()),
             bits_rate_sd: bits.and_then(|bits| spread(bits.deviation())),
             bits_rate_skew: bits.and_then(|bits| spread(bits.skewness())),
+            repeated_rate: highest.map(|_| rounded(Moments::of(repeated()).mean(), 4)),
+            repeated_rate_max: highest.map(|rate| rounded(rate, 4)),
+            stuck_counters: batch.iter().map(|one| one.stuck_counters).sum(),
         }
     }
 

@@ -1,13 +1,11 @@
 //! Building, filling and querying the filters of each cell, on every core.
 
-use std::ops::Range;
-
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use super::{Cell, CellRow, Observation, record};
-use crate::contender::{Call, Instance};
+use crate::contender::{Call, Family, Instance, SLICE};
 use crate::experiment::Lab;
 use crate::records::Recorder;
 use crate::workload::Workload;
@@ -24,25 +22,34 @@ pub fn measure(
 ) -> Result<()> {
     let pool = lab.thread_pool(cells.iter().map(Cell::bytes).max().unwrap_or(0))?;
     for (number, cell) in cells.iter().enumerate() {
-        progress.set_message(cell.row.to_string());
-        let mut by_seed = Vec::new();
-        for &seed in &lab.settings.seeds {
+        let name = cell.row.to_string();
+        progress.set_message(name.clone());
+        let replicate = |&seed: &u64| {
             let filters = (0..cell.filters)
                 .into_par_iter()
                 .map(|index| observe(cell, seed, index));
-            by_seed.push((seed, pool.install(|| filters.collect::<Result<_>>())?));
-        }
-        let row = CellRow {
-            cell: number,
-            ..cell.row.clone()
+            Ok((seed, pool.install(|| filters.collect::<Result<_>>())?))
         };
-        record(
-            recorder,
-            experiment,
-            &row,
-            &by_seed,
-            lab.settings.every_filter,
-        )?;
+        let all = || {
+            lab.settings
+                .seeds
+                .iter()
+                .map(replicate)
+                .collect::<Result<Vec<_>>>()
+        };
+        if let Some(by_seed) = lab.attempt(&cell.contender, &name, all) {
+            let row = CellRow {
+                cell: number,
+                ..cell.row.clone()
+            };
+            record(
+                recorder,
+                experiment,
+                &row,
+                &by_seed,
+                lab.settings.every_filter,
+            )?;
+        }
         progress.inc(1);
     }
     Ok(())
@@ -51,20 +58,66 @@ pub fn measure(
 fn observe(cell: &Cell, master_seed: u64, index: u64) -> Result<Observation> {
     let (spec, workload) = cell.instance(master_seed, index);
     let mut filter = cell.contender.build(&spec)?;
-    let members = cell.row.keys;
-    workload.slices(0..members, |keys| filter.insert(Call::Batch, keys));
-    filter.seal();
-    Ok(Observation {
+    let (filter, call, keys) = (&mut *filter, cell.contender.filling_call(), cell.row.keys);
+    let (false_negatives, first_other) = match &cell.churn {
+        Some(churn) => churn.run(filter, call, &workload, keys)?,
+        None => {
+            let end = workload.available();
+            workload.fill(filter, call, end - cell.forgotten()..end)?;
+            workload.fill(filter, call, 0..keys)?;
+            filter.try_seal()?;
+            let forgets = cell.contender.family == Family::Window;
+            let kept = if forgets {
+                keys.min(spec.capacity)
+            } else {
+                keys
+            };
+            (kept - workload.found(filter, keys - kept..keys), keys)
+        }
+    };
+    let mut observation = Observation {
         queries: cell.queries,
-        false_positives: count_positives(&*filter, &workload, members..members + cell.queries),
-        false_negatives: members - count_positives(&*filter, &workload, 0..members),
+        false_positives: 0,
+        false_negatives,
         bits_rate: filter.current_fpr(),
+        repeated_rate: None,
+        stuck_counters: cell.churn.and_then(|_| filter.stuck_counters()),
         bytes: filter.size_in_bytes() as u64,
-    })
+    };
+    match workload.repeated_misses(first_other, cell.queries) {
+        Some(numbers) => ask_repeated(filter, &workload, numbers, &mut observation)?,
+        None => {
+            observation.false_positives =
+                workload.found(filter, first_other..first_other + cell.queries)
+        }
+    }
+    Ok(observation)
 }
 
-fn count_positives(filter: &dyn Instance, workload: &Workload, numbers: Range<u64>) -> u64 {
-    let mut positives = 0;
-    workload.slices(numbers, |keys| positives += filter.count(keys));
-    positives
+/// A repeated query gets the same answer again and is no new evidence, so the counts that the tests
+/// use have each key once. The rate with the repeats is recorded beside them.
+fn ask_repeated(
+    filter: &dyn Instance,
+    workload: &Workload,
+    mut numbers: Vec<u64>,
+    observation: &mut Observation,
+) -> Result<()> {
+    ensure!(!numbers.is_empty(), "every query is for a member");
+    numbers.sort_unstable();
+    let distinct: Vec<&[u64]> = numbers.chunk_by(u64::eq).collect();
+    let mut with_repeats = 0;
+    for runs in distinct.chunks(SLICE) {
+        let mut answers = vec![false; runs.len()];
+        let firsts = runs.iter().map(|run| run[0]).collect();
+        workload.with_keys(firsts, |keys| {
+            filter.lookup(Call::Batch, keys, &mut answers)
+        });
+        for (run, _) in runs.iter().zip(answers).filter(|&(_, found)| found) {
+            observation.false_positives += 1;
+            with_repeats += run.len();
+        }
+    }
+    observation.queries = distinct.len() as u64;
+    observation.repeated_rate = Some(with_repeats as f64 / numbers.len() as f64);
+    Ok(())
 }

@@ -24,6 +24,8 @@ pub enum Verdict {
     Agrees,
     /// A check failed.
     Disagrees,
+    /// It answered "absent" for a key that it held, which no rate makes up for.
+    LosesKeys,
     /// No check failed, but one of them lacked the power.
     Inconclusive,
     /// There is no model to agree with.
@@ -35,6 +37,7 @@ impl std::fmt::Display for Verdict {
         f.pad(match self {
             Self::Agrees => "agrees",
             Self::Disagrees => "disagrees",
+            Self::LosesKeys => "loses keys",
             Self::Inconclusive => "inconclusive",
             Self::NoModel => "no model",
         })
@@ -96,6 +99,10 @@ pub struct Outcome {
     pub count: Count,
     /// False negatives, over all filters.
     pub false_negatives: u64,
+    /// Stuck counters, over all filters.
+    pub stuck_counters: Option<u64>,
+    /// The mean and the highest of the filters' rates with repeated queries counted each time.
+    pub repeated_rates: Option<(f64, f64)>,
     /// The rate that the queries met.
     pub rate: Estimate,
     /// The rate that follows from the filters' bits, with hash collisions added.
@@ -111,7 +118,7 @@ pub struct Outcome {
 
 impl Outcome {
     fn new(cell: CellRow, rows: &[FilterRow]) -> Self {
-        let total = |column: fn(&FilterRow) -> u64| rows.iter().map(column).sum();
+        let total = |column: fn(&FilterRow) -> u64| rows.iter().map(column).sum::<u64>();
         let count = Count {
             positives: total(|row| row.false_positives),
             trials: total(|row| row.queries),
@@ -133,6 +140,11 @@ impl Outcome {
         });
         let bits_rate = bits.map(|bits| Estimate::Mean(Mean::new(bits, step * bits.mean())));
 
+        let share = |row: &FilterRow| row.filters as f64 / total(|row| row.filters) as f64;
+        let repeated: Option<f64> = rows
+            .iter()
+            .map(|row| Some(row.repeated_rate? * share(row)))
+            .sum();
         let best = bits_rate.unwrap_or(rate);
         let promise = cell
             .target
@@ -140,6 +152,12 @@ impl Outcome {
         Self {
             filters: total(|row| row.filters),
             count,
+            stuck_counters: rows.iter().map(|row| row.stuck_counters).sum(),
+            repeated_rates: repeated.zip(
+                rows.iter()
+                    .filter_map(|row| row.repeated_rate_max)
+                    .reduce(f64::max),
+            ),
             false_negatives: total(|row| row.false_negatives),
             rate,
             bits_rate,
@@ -163,7 +181,9 @@ impl Outcome {
     /// The verdict of both checks together.
     pub fn verdict(&self) -> Verdict {
         let checks = || self.query_check.iter().chain(&self.model_check);
-        if checks().any(|check| check.rejected) {
+        if self.false_negatives > 0 {
+            Verdict::LosesKeys
+        } else if checks().any(|check| check.rejected) {
             Verdict::Disagrees
         } else if self.model_check.is_none() {
             Verdict::NoModel
@@ -183,6 +203,12 @@ impl Outcome {
                     .model
                     .is_some_and(|model| model > check.expected * (1.0 + ROUNDING))
         })
+    }
+
+    /// Whether it keeps its promise, if it made one: no key lost, and no rate above the target.
+    pub fn keeps_target(&self) -> Option<bool> {
+        self.target_check
+            .map(|_| self.false_negatives == 0 && !self.misses_target())
     }
 
     /// The rate that the queries met, with its 95% interval.

@@ -1,74 +1,86 @@
 //! The closing summary: each experiment's main finding, any faults, and where to look.
 
-use super::{HTML, is_numeric, warnings};
-use crate::run_dir::RunDir;
-use crate::section::{Section, Table};
+use std::path::Path;
 
-/// The report lists the rest.
-const MOST_FAILURES: usize = 10;
+use comfy_table::CellAlignment;
+use comfy_table::presets::NOTHING;
 
-pub fn summary(dir: &RunDir, sections: &[Section]) -> String {
+use super::Part;
+use crate::experiment::Severity;
+use crate::section::Table;
+
+/// So many lines of each kind are printed, and the report has the rest.
+const MOST_LINES: usize = 5;
+
+pub fn summary(parts: &[Part], warnings: &[String], report: &Path) -> String {
     let mut lines = Vec::new();
-    for section in sections {
-        lines.extend([String::new(), section.title.clone()]);
+    for Part { name, section, .. } in parts {
         lines.extend(
             section
                 .findings
                 .first()
-                .map(|finding| format!("  {finding}")),
+                .map(|finding| format!("{name:<10} {finding}")),
         );
         lines.extend(
             section
                 .tables
                 .iter()
                 .filter(|table| table.in_summary)
-                .flat_map(table),
+                .map(table),
         );
     }
-    lines.push(String::new());
-    lines.extend(warnings(&dir.manifest));
-    let failures: Vec<&String> = sections
-        .iter()
-        .flat_map(|section| &section.failures)
-        .collect();
-    lines.extend(
-        failures
+    let notes = |severity| {
+        parts
             .iter()
-            .take(MOST_FAILURES)
-            .map(|failure| format!("FAILED: {failure}")),
-    );
-    if failures.len() > MOST_FAILURES {
-        lines.push(format!(
-            "FAILED: {} more, listed in the report",
-            failures.len() - MOST_FAILURES
-        ));
+            .flat_map(|part| {
+                part.notes(severity)
+                    .map(|note| format!("{}: {note}", part.name))
+            })
+            .collect()
+    };
+    let failures: Vec<String> = parts
+        .iter()
+        .flat_map(|part| part.section.failures.clone())
+        .collect();
+    let mut left_out: Vec<String> = notes(Severity::LeftOut);
+    // A run of many experiments has to fit one screen.
+    if parts.len() > 4 && !left_out.is_empty() {
+        left_out = vec![format!(
+            "{} experiments; the report says what and why",
+            parts
+                .iter()
+                .filter(|part| part.notes(Severity::LeftOut).next().is_some())
+                .count()
+        )];
     }
-    lines.push(format!(
-        "Report: {} (plots and CSV beside it)\n",
-        dir.path().join(HTML).display()
-    ));
+    for (kind, texts) in [
+        ("Left out of", left_out),
+        ("Failed cell in", notes(Severity::FailedCell)),
+        ("FAILED:", failures),
+    ] {
+        lines.extend(
+            texts
+                .iter()
+                .take(MOST_LINES)
+                .map(|text| format!("{kind} {text}")),
+        );
+        let more = texts.len().saturating_sub(MOST_LINES);
+        lines.extend((more > 0).then(|| format!("... and {more} more, listed in the report")));
+    }
+    lines.extend(warnings.iter().cloned());
+    lines.push(format!("See {}\n", report.display()));
     lines.join("\n")
 }
 
-fn table(table: &Table) -> Vec<String> {
-    let rows = || std::iter::once(&table.columns).chain(&table.rows);
-    let layout: Vec<(usize, bool)> = (0..table.columns.len())
-        .map(|column| {
-            let widths = rows()
-                .filter_map(|row| row.get(column))
-                .map(|value| value.chars().count());
-            (widths.max().unwrap_or(0), is_numeric(table, column))
-        })
-        .collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&layout).map(|(value, &(width, numeric))| {
-            if numeric {
-                format!("  {value:>width$}")
-            } else {
-                format!("  {value:<width$}")
-            }
-        });
-        cells.collect::<String>().trim_end().to_owned()
-    };
-    rows().map(line).collect()
+pub fn table(table: &Table) -> String {
+    let mut text = comfy_table::Table::new();
+    text.load_style(NOTHING)
+        .set_header(&table.columns)
+        .add_rows(&table.rows);
+    for (index, column) in text.column_iter_mut().enumerate() {
+        if table.is_numeric(index) {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    text.trim_fmt()
 }

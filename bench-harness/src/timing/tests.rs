@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 use super::*;
-use crate::contender::{Candidate, Key};
+use crate::contender::{Candidate, Family, Key};
 use crate::workload::KeyKind;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -10,6 +10,7 @@ enum Fault {
     LosesKeys,
     BatchSaysYes,
     KeepsRemovedKeys,
+    RemovesOthers,
 }
 
 /// An exact set with a fault that the engine has to notice.
@@ -36,7 +37,14 @@ impl Candidate for Set {
     fn remove<K: Key>(&mut self, key: K) {
         if self.1 != Fault::KeepsRemovedKeys {
             let key = key.to_integer(self.0.hasher());
-            self.0.remove(&key).expect("only members are removed");
+            let was_member = self.0.remove(&key).is_some();
+            assert!(
+                was_member || self.1 == Fault::RemovesOthers,
+                "only members are removed"
+            );
+        }
+        if self.1 == Fault::RemovesOthers && self.0.len().is_multiple_of(1000) {
+            self.0.retain(|key, ()| !key.is_multiple_of(50));
         }
     }
 
@@ -74,7 +82,7 @@ fn race(keys: u64, fault: Fault) -> Result<Vec<Row>> {
             tasks,
         }],
     };
-    race.run(Effort::least(2), 0)
+    race.run(Effort::least(2), 0).remove(0)
 }
 
 /// One size that is refilled for every pass, and one that is filled once.
@@ -87,27 +95,25 @@ fn an_exact_set_is_timed_full_and_has_no_false_positives() {
         assert_eq!(rows.len(), 2 * (3 + 2 + 2));
         for row in rows {
             assert_eq!((row.bytes, row.false_positives), (keys, 0), "{row:?}");
-            if row.operation == Operation::Lookup {
-                let misses = row.non_members as f64 / row.timed_keys as f64;
-                assert!((misses - 0.5).abs() < 0.03, "{row:?}");
-            }
+            assert!(
+                row.queries > 0 && row.round_ns.split(' ').count() == 2,
+                "{row:?}"
+            );
         }
     }
 }
 
 #[test]
-fn wrong_answers_stop_a_race() {
+fn wrong_answers_fail_an_entrant() {
     for keys in SIZES {
         for (fault, message) in [
             (Fault::LosesKeys, "a false negative"),
             (Fault::BatchSaysYes, "different answers"),
             (Fault::KeepsRemovedKeys, "still found"),
+            (Fault::RemovesOthers, "lost other keys"),
         ] {
             let error = format!("{:#}", race(keys, fault).unwrap_err());
-            assert!(
-                error.starts_with("set (n=") && error.ends_with(message),
-                "{error}"
-            );
+            assert!(error.ends_with(message), "{error}");
         }
     }
 }

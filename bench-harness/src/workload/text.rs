@@ -46,6 +46,17 @@ pub(super) fn push_prefixed(bytes: &mut Vec<u8>, mut number: u64) {
     }
 }
 
+/// Appends a key of exactly `len` bytes, which is at least ten.
+pub(super) fn push_fixed(bytes: &mut Vec<u8>, salt: u64, number: u64, len: usize) {
+    let end = bytes.len() + len;
+    bytes.extend(spell(permute(salt, number, NUMBER_LETTERS)));
+    let filler = spell(split_mix(salt, number));
+    while bytes.len() < end {
+        bytes.extend(filler);
+    }
+    bytes.truncate(end);
+}
+
 fn spell(value: u64) -> [u8; NUMBER_LETTERS] {
     std::array::from_fn(|place| LETTERS[(value >> (6 * place)) as usize % LETTERS.len()])
 }

@@ -14,7 +14,8 @@ use tempfile::tempdir;
 
 use crate::run;
 
-const SMALL: &str = "--k 2..4 --bits-per-key 4,6 --m 2^9,2^12 --n 500 --load 1,2 --fpr 5% --filters 40 --queries 20k";
+const SMALL: &str = "--n 500 --fpr 5% --filters 40 --queries 20k";
+const FPR: &str = "fpr --k 2..4 --bits-per-key 4,6 --m 2^9,2^12 --load 1,2";
 
 fn files(dir: &Path) -> BTreeMap<String, Vec<u8>> {
     let entries = fs::read_dir(dir).unwrap().map(Result::unwrap);
@@ -39,7 +40,7 @@ fn the_seed_alone_decides_the_rates() {
         assert!(
             run(
                 &Harness::new(),
-                &format!("fpr {SMALL} --seed {seed}"),
+                &format!("{FPR} {SMALL} --seed {seed}"),
                 out.path()
             )
             .unwrap()
@@ -55,12 +56,11 @@ fn the_seed_alone_decides_the_rates() {
 #[test]
 fn plot_redraws_everything_from_the_raw_files() {
     let out = tempdir().unwrap();
-    let line =
-        "sizing growth churn --n 3 --growth 2 --tightening 0.8 --fpr 5% --filters 40 --queries 20k";
+    let line = "sizing growth churn --variants scalable,counting --n 3 --growth 2 --tightening 0.8 --fpr 5% --filters 40 --queries 20k";
     run(&Harness::new(), line, out.path()).unwrap();
     let before = files(out.path());
     let drawn = before.keys().filter(|name| {
-        [".svg", ".html", ".md", "-verdicts.csv"]
+        [".svg", ".html", ".md", "-verdicts.csv", "results.csv"]
             .iter()
             .any(|end| name.ends_with(end))
     });
@@ -68,7 +68,7 @@ fn plot_redraws_everything_from_the_raw_files() {
         drawn
             .map(|name| fs::remove_file(out.path().join(name)).unwrap())
             .count(),
-        12
+        13
     );
     Harness::new()
         .run(["plot".as_ref(), out.path().as_os_str()])
@@ -80,11 +80,11 @@ fn plot_redraws_everything_from_the_raw_files() {
 fn a_run_replaces_its_own_files_and_no_others() {
     let out = tempdir().unwrap();
     fs::write(out.path().join("notes.txt"), "mine").unwrap();
-    assert!(refusal(&format!("fpr {SMALL}"), out.path()).contains("holds notes.txt"));
+    assert!(refusal(&format!("{FPR} {SMALL}"), out.path()).contains("holds notes.txt"));
     assert_eq!(files(out.path()).len(), 1);
 
     fs::remove_file(out.path().join("notes.txt")).unwrap();
-    run(&Harness::new(), &format!("fpr {SMALL}"), out.path()).unwrap();
+    run(&Harness::new(), &format!("{FPR} {SMALL}"), out.path()).unwrap();
     fs::write(out.path().join("sizing-rate.svg"), "mine").unwrap();
     let before = files(out.path());
     assert!(refusal(&format!("sizing {SMALL}"), out.path()).contains("holds sizing-rate.svg"));
@@ -112,7 +112,13 @@ fn impossible_sweeps_are_refused_before_anything_is_written() {
         ("sizing --n 1000 --fpr 1e-18", "n=1000"),
         ("fpr --variants clasic", "no variant is named \"clasic\""),
         ("fpr --k 0", "0 is not between 1"),
-        ("churn --variants classic", "nothing to measure"),
+        (
+            "churn --variants classic",
+            "classic, since it cannot remove keys",
+        ),
+        ("sizing --hit-ratio 0", "--hit-ratio has no meaning"),
+        ("peers --growth 2", "it is for growth"),
+        ("peers --set slots=4", "no chosen filter has a parameter"),
     ] {
         let message = refusal(line, &out);
         assert!(
@@ -155,6 +161,12 @@ struct Guest {
     stops: bool,
 }
 
+#[derive(clap::Args)]
+struct GuestOptions {
+    #[arg(long, default_value_t = 1)]
+    depth: u32,
+}
+
 impl Experiment for Guest {
     fn name(&self) -> &'static str {
         if self.stops { "stops" } else { "guest" }
@@ -164,6 +176,14 @@ impl Experiment for Guest {
         ""
     }
 
+    fn options(&self, command: clap::Command) -> clap::Command {
+        if self.stops {
+            command
+        } else {
+            <GuestOptions as clap::Args>::augment_args(command)
+        }
+    }
+
     fn plan(&self, _: &Lab) -> Result<Vec<PlannedCell>> {
         Ok(vec![PlannedCell {
             name: "only".to_owned(),
@@ -171,8 +191,8 @@ impl Experiment for Guest {
         }])
     }
 
-    fn measure(&self, _: &Lab, recorder: &mut Recorder, _: &ProgressBar) -> Result<()> {
-        recorder.row(self.name(), &[1])?;
+    fn measure(&self, lab: &Lab, recorder: &mut Recorder, _: &ProgressBar) -> Result<()> {
+        recorder.row(self.name(), &[lab.options::<GuestOptions>()?.depth])?;
         if self.stops {
             bail!("interrupted")
         } else {
@@ -208,15 +228,16 @@ fn an_interrupted_run_keeps_what_it_finished_and_says_what_it_lacks() {
 }
 
 #[test]
-fn text_in_the_report_stays_text() {
+fn an_outside_experiment_has_options_and_its_text_stays_text() {
     let out = tempdir().unwrap();
     run(
         &Harness::new().experiment(Guest { stops: false }),
-        "guest",
+        "guest --depth 7",
         out.path(),
     )
     .unwrap();
     let read = |name| fs::read_to_string(out.path().join(name)).unwrap();
+    assert_eq!(read("guest.csv"), "7\n");
     assert!(read("index.html").contains("<li>&lt;script&gt;*a*|[b](c)</li>"));
     assert!(read("README.md").contains(r"- \<script\>\*a\*\|\[b\](c)"));
 }

@@ -32,7 +32,7 @@ fn every_store_is_sized_and_spared_the_misses() -> Result<()> {
     let dir = tempfile::tempdir()?;
     let (keys, out) = (dir.path().join("keys"), dir.path().join("out"));
     // Ten bytes each, and neither UTF-8 nor safe to paste into a query.
-    let line = |number| [b"';\xff\0".to_vec(), format!("{number:06}\n").into_bytes()].concat();
+    let line = |number| [b"';\xff%".to_vec(), format!("{number:06}\n").into_bytes()].concat();
     fs::write(&keys, (0..30_000).flat_map(line).collect::<Vec<u8>>())?;
     let output = Command::new(env!("CARGO_BIN_EXE_maybeset-bench"))
         .args(["stores", "--n", "3000", "--hit-ratio", "0,1", "--keys"])

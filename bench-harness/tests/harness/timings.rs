@@ -7,7 +7,7 @@ use maybeset_bench::contender::{Call, Contender, Spec};
 use maybeset_bench::timing::{Effort, Entrant, Operation, Race, Task};
 use maybeset_bench::workload::{KeyKind, Workload};
 
-use crate::run;
+use crate::{columns, run};
 
 fn refusal(line: &str) -> String {
     let out = tempfile::tempdir().unwrap();
@@ -29,14 +29,14 @@ fn a_slice_of_targets_has_just_its_cells_and_is_redrawn_alike() {
     let cells: Vec<_> = details
         .rows
         .iter()
-        .map(|row| [0, 1, 3, 4, 5, 8].map(|column| &*row[column]).join(" "))
+        .map(|row| [0, 1, 3, 4, 5].map(|column| &*row[column]).join(" "))
         .collect();
     assert_eq!(
         cells,
         [
-            "blocked L1 names lookup single sbbf-rs-safe",
-            "blocked L1 names lookup batch-8 own loop",
-            "blocked L1 names lookup dyn sbbf-rs-safe",
+            "blocked L1 lookup, names keys single sbbf-rs-safe",
+            "blocked L1 lookup, names keys batch-8 own loop",
+            "blocked L1 lookup, names keys dyn sbbf-rs-safe",
         ]
     );
     let redrawn = Harness::new()
@@ -76,9 +76,13 @@ fn every_adapter_answers_rightly_through_every_call() {
             .to_vec(),
         entrants: Harness::new().contenders().iter().map(entrant).collect(),
     };
-    for row in race.run(Effort::least(1), 0).unwrap() {
+    for row in race
+        .run(Effort::least(1), 0)
+        .into_iter()
+        .flat_map(Result::unwrap)
+    {
         // Loose, since some peers miss their target several times over.
-        let is_sane = row.false_positives * 4 <= row.non_members && row.bytes > 0;
+        let is_sane = row.false_positives * 4 <= row.queries && row.bytes > 0;
         assert!(is_sane, "{row:?}");
     }
 }
@@ -100,8 +104,8 @@ fn impossible_timings_are_refused_before_they_start() {
     assert!(refusal("threads --n 1e14").contains("of memory"));
     for line in [
         "targets --levels l2 --fpr 1e-17",
-        "threads --fpr 1e-17",
-        "throughput --fpr 1e-17 --m 2^20",
+        "threads --variants blocked --fpr 1e-17",
+        "scaling --variants blocked,sbbf-rs-safe --fpr 1e-17 --n 1000",
     ] {
         assert!(refusal(line).contains("cannot build"), "{line}");
     }
@@ -120,4 +124,64 @@ fn a_short_key_file_is_refused() {
         folder.path().join("out").as_os_str(),
     ]);
     assert!(format!("{:#}", error.unwrap_err()).contains("too few keys: 3 distinct"));
+}
+
+#[test]
+fn timing_options_reach_every_row() {
+    let out = tempfile::tempdir().unwrap();
+    let line = "throughput peers scaling fill --variants counting --k 4 --m 2^14 --n 2000 --fpr 1% --queries 2000 \
+        --hit-ratio 0.25 --calls single --key-kinds names --operations lookup";
+    run(&Harness::new(), line, out.path()).unwrap();
+    for table in ["throughput.csv", "peers.csv", "scaling.csv", "fill.csv"] {
+        let mut rows = columns(
+            &out.path().join(table),
+            &["workload", "operation", "call", "hit_ratio"],
+        );
+        rows.dedup();
+        assert_eq!(rows, ["names lookup single 0.25"], "{table}");
+    }
+}
+
+#[test]
+fn a_static_filter_is_timed_at_the_size_that_it_is_said_to_have() {
+    let harness = Harness::new();
+    let xor = harness
+        .contenders()
+        .iter()
+        .find(|each| each.name == "xorf-xor")
+        .unwrap();
+    // It takes 1.23 bytes per key, and far more while it is built.
+    assert!(
+        maybeset_bench::timing::keys_that_fill(xor, 1_230_000, 0.01).abs_diff(1_000_000) < 2_000
+    );
+}
+
+#[test]
+fn binary_keys_are_measured_and_their_queries_replayed() {
+    let dir = tempfile::tempdir().unwrap();
+    let write = |name: &str, keys: &mut dyn Iterator<Item = u64>| {
+        fs::write(
+            dir.path().join(name),
+            Vec::from_iter(keys.flat_map(u64::to_le_bytes)),
+        )
+        .unwrap();
+        dir.path().join(name).display().to_string()
+    };
+    let keys = write("keys", &mut (0..30_000));
+    let queries = write(
+        "queries",
+        &mut (0..5_000).map(|index| 1_000_000 + index % 700),
+    );
+    let line = format!(
+        "peers --variants blocked --n 2000 --fpr 5% --keys {keys} --query-keys {queries} --key-format u64"
+    );
+    let out = dir.path().join("run");
+    assert!(run(&Harness::new(), &line, &out).unwrap().passed());
+    assert!(
+        columns(&out.join("peers-filters.csv"), &["queries"])
+            .iter()
+            .all(|queries| queries == "700")
+    );
+    fs::write(&queries, [0; 9]).unwrap();
+    assert!(refusal(&line).contains("not a whole number of 64-bit keys"));
 }

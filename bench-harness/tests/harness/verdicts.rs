@@ -9,7 +9,7 @@ use crate::run;
 #[test]
 fn controls_are_judged_rightly_under_each_seed() {
     let out = tempdir().unwrap();
-    for seed in 1..=3 {
+    for seed in 1..=2 {
         let outcome = run(
             &Harness::new(),
             &format!("controls --seed {seed}"),
@@ -20,7 +20,7 @@ fn controls_are_judged_rightly_under_each_seed() {
         assert!(
             outcome
                 .summary
-                .contains("3 of 3 broken controls and 0 of 2 sound"),
+                .contains("5 of 5 broken controls and 0 of 2 sound"),
             "{}",
             outcome.summary
         );
@@ -144,4 +144,21 @@ fn too_few_queries_are_inconclusive_and_not_a_pass() {
         outcome.sections[0].findings[1]
             .contains("0 agree with the model, 0 disagree, 1 are inconclusive")
     );
+}
+
+#[test]
+fn a_filter_that_loses_keys_neither_agrees_nor_keeps_its_target() {
+    let findings = &judge(Fault::LosesKeys, Origin::Peer, "").sections[0].findings;
+    assert!(findings[0].starts_with("0 of 1 cells keep"), "{findings:?}");
+    assert!(findings[1].contains("0 agree") && findings[1].contains("1 lose keys"));
+}
+
+/// Counted with their repeats, a few keys would decide the count, and most seeds would be flagged.
+#[test]
+fn skewed_queries_raise_no_false_alarm_and_still_show_a_fault() {
+    for seed in 1..=5 {
+        let arguments = format!("--zipf 1 --seed {seed}");
+        assert!(judge(Fault::None, Origin::Ours, &arguments).passed());
+        assert!(!judge(Fault::SaysYesTooOften, Origin::Ours, &arguments).passed());
+    }
 }

@@ -2,37 +2,33 @@
 
 use anyhow::Result;
 
-use super::{GRID, LOAD, NAME, SIZE, SIZE_AT_FIXED_K};
+use super::{FPR, GRID, LOAD, SIZE, SIZE_AT_FIXED_K};
 use crate::figure::{Figure, HeatCell, HeatMap, Mark, Scale};
 use crate::format;
 use crate::rates::{self, Outcome, rate_chart};
-use crate::records::{greatest, group_by, least};
+use crate::records::{Records, greatest, group_by, groups, least};
 use crate::section::{Section, Table};
 
 const MOST_PANELS: usize = 4;
+const K: &str = "hash functions, k";
 
-pub fn section(outcomes: &[Outcome]) -> Result<Section> {
-    let sweep = |name: &str| -> Vec<&Outcome> {
-        outcomes
-            .iter()
-            .filter(|outcome| outcome.cell.sweep == name)
-            .collect()
-    };
+pub fn section(records: &Records) -> Result<Section> {
+    let outcomes = rates::outcomes(records, FPR.name)?;
+    let sweep = |name: &str| Vec::from_iter(outcomes.iter().filter(|each| each.cell.sweep == name));
     let (grid, sizes, loads) = (
         sweep(GRID),
         [sweep(SIZE), sweep(SIZE_AT_FIXED_K)].concat(),
         sweep(LOAD),
     );
-    let mut section = rates::verdict_section(NAME, outcomes)?;
-    section.title = "False-positive rate against theory".to_owned();
-    section.method = "Each cell builds independently seeded filters, fills them, and asks each about keys it has \
-        never seen. Two checks follow: the queries against the rate that the filter's own bits imply, and that rate \
-        against the exact model. Bars are 95% intervals across filters, and are mostly smaller than their markers."
-        .to_owned();
+    let method = "Each cell builds independently seeded filters, fills them, and asks each about keys it has never seen. Two \
+        checks follow: the queries against the rate that the filter's own bits imply, and that rate against the exact model. \
+        Bars are 95% intervals across filters, and are mostly smaller than their markers.";
+    let mut section = rates::verdict_section(FPR.name, &outcomes)?
+        .titled("False-positive rate against theory", method);
     section.findings.extend(
         [
             best_k_finding(&grid),
-            textbook_finding(outcomes),
+            textbook_finding(&outcomes),
             load_finding(&loads),
         ]
         .into_iter()
@@ -45,7 +41,29 @@ pub fn section(outcomes: &[Outcome]) -> Result<Section> {
         by_m(&sizes),
         by_load(&loads),
     ];
-    section.tables.push(best_k_table(&grid));
+    let curves: Vec<_> = curves(&grid)
+        .into_iter()
+        .filter(|curve| curve.len() > 1)
+        .map(|curve| (lowest(&curve), curve[curve.len() - 1]))
+        .collect();
+    section.tables.push(Table::of(
+        "The best measured k at each size",
+        &curves,
+        &[
+            ("filter", &|(best, _)| best.cell.contender.clone()),
+            ("m / n", &|(best, _)| format::short(setting(best))),
+            ("best k", &|(best, _)| k(best).to_string()),
+            ("rate", &|(best, _)| format::rate(rate(best))),
+            ("exact model", &|(best, _)| {
+                format::maybe(best.cell.model, format::rate)
+            }),
+            ("textbook", &|(best, _)| {
+                format::maybe(best.cell.textbook, format::rate)
+            }),
+            ("largest k", &|(_, last)| k(last).to_string()),
+            ("rate there", &|(_, last)| format::rate(rate(last))),
+        ],
+    ));
     Ok(section)
 }
 
@@ -57,36 +75,62 @@ fn k(outcome: &Outcome) -> f64 {
     outcome.cell.k.map_or(f64::NAN, f64::from)
 }
 
-fn lowest<'a>(outcomes: &[&'a Outcome]) -> &'a Outcome {
-    least(outcomes, |outcome| outcome.best_rate().value()).expect("a group has members")
+fn rate(outcome: &Outcome) -> f64 {
+    outcome.best_rate().value()
 }
 
-/// The cells of each contender at each number of bits a key.
+/// What m counts in these filters, which their sizes tell.
+fn unit(cells: &[&Outcome]) -> &'static str {
+    let has_counters = |each: &&Outcome| {
+        each.cell
+            .m
+            .is_some_and(|m| m >= 512 && 8 * each.cell.bytes >= 2 * m)
+    };
+    match (
+        cells.iter().all(has_counters),
+        cells.iter().any(has_counters),
+    ) {
+        (true, _) => "counters",
+        (_, true) => "bits or counters",
+        _ => "bits",
+    }
+}
+
+fn lowest<'a>(outcomes: &[&'a Outcome]) -> &'a Outcome {
+    least(outcomes, |each| rate(each)).expect("a group has members")
+}
+
+/// The cells of each contender at each number of bits per key.
 fn curves<'a>(grid: &[&'a Outcome]) -> Vec<Vec<&'a Outcome>> {
-    let groups = group_by(grid.iter().copied(), |outcome| {
-        (&outcome.cell.contender, outcome.cell.setting)
-    });
-    groups.into_iter().map(|(_, curve)| curve).collect()
+    groups(grid.iter().copied(), |each| {
+        (&each.cell.contender, each.cell.setting)
+    })
 }
 
 fn size_note(grid: &[&Outcome]) -> String {
-    grid.first()
-        .and_then(|outcome| outcome.cell.m)
-        .map_or(String::new(), |m| {
-            format!(" (m = {} bits)", format::count(m))
-        })
+    format::maybe(grid.first().and_then(|each| each.cell.m), |m| {
+        format!(" (m = {})", format::count(m))
+    })
 }
 
 fn by_k(grid: &[&Outcome]) -> Figure {
-    let groups = group_by(grid.iter().copied(), |outcome| outcome.cell.setting);
-    let shown = groups.len().min(MOST_PANELS);
+    let densities = groups(grid.iter().copied(), |each| each.cell.setting);
+    let shown = densities.len().min(MOST_PANELS);
     let panels = (0..shown).map(|panel| {
-        let (_, cells) = &groups[panel * (groups.len() - 1) / (shown - 1).max(1)];
-        let title = format!("{} bits a key", format::short(setting(cells[0])));
-        rate_chart(&title, Scale::Linear.axis("hash functions, k"), cells, k)
+        let cells = &densities[panel * (densities.len() - 1) / (shown - 1).max(1)];
+        rate_chart(
+            &format!(
+                "{} {} per key",
+                format::short(setting(cells[0])),
+                unit(cells)
+            ),
+            Scale::Linear.axis(K),
+            cells,
+            k,
+        )
     });
-    let caption = "Each further hash function is another chance to reject a key, but fills the filter further. \
-        Classic and counting filters share one model, so their points coincide; a counter counts as one bit here, and takes four.";
+    let caption = "Each further hash function is another chance to reject a key, but fills the filter further. Classic and \
+        counting filters share one model, so their points coincide; a counter takes four bits.";
     Figure::new(
         "fpr-by-k",
         format!("False-positive rate by k{}", size_note(grid)),
@@ -96,30 +140,28 @@ fn by_k(grid: &[&Outcome]) -> Figure {
 }
 
 fn heat_maps(grid: &[&Outcome]) -> Figure {
-    let maps = group_by(grid.iter().copied(), |outcome| &outcome.cell.contender)
+    let map = |(name, own): (&String, Vec<&Outcome>)| {
+        let curves = curves(&own);
+        let is_lowest =
+            |cell: &Outcome| curves.iter().any(|curve| std::ptr::eq(cell, lowest(curve)));
+        let cell = |each: &&Outcome| HeatCell {
+            x: k(each),
+            y: setting(each),
+            value: rate(each),
+            marked: is_lowest(each),
+        };
+        (curves.len() > 1 && own.len() > curves.len()).then(|| HeatMap {
+            title: format::label(name, own.iter().map(|each| &each.cell.layout)),
+            x_label: K.to_owned(),
+            y_label: format!("{} per key", unit(&own)),
+            value_label: "false-positive rate".to_owned(),
+            marked_label: "lowest measured rate of its row".to_owned(),
+            cells: own.iter().map(cell).collect(),
+        })
+    };
+    let maps = group_by(grid.iter().copied(), |each| &each.cell.contender)
         .into_iter()
-        .filter_map(|(name, cells)| {
-            let curves = curves(&cells);
-            let cells: Vec<HeatCell> = curves
-                .iter()
-                .flat_map(|curve| {
-                    curve.iter().map(|&cell| HeatCell {
-                        x: k(cell),
-                        y: setting(cell),
-                        value: cell.best_rate().value(),
-                        marked: std::ptr::eq(cell, lowest(curve)),
-                    })
-                })
-                .collect();
-            (curves.len() > 1 && cells.len() > curves.len()).then(|| HeatMap {
-                title: name.clone(),
-                x_label: "hash functions, k".to_owned(),
-                y_label: "bits a key".to_owned(),
-                value_label: "false-positive rate".to_owned(),
-                marked_label: "lowest measured rate of its row".to_owned(),
-                cells,
-            })
-        });
+        .filter_map(map);
     let caption = "The rate is taken from each filter's bits where it reports one. The best k grows with the space.";
     Figure::new(
         "fpr-heat-map",
@@ -132,18 +174,16 @@ fn heat_maps(grid: &[&Outcome]) -> Figure {
 
 fn by_bits_per_key(grid: &[&Outcome]) -> Figure {
     let best: Vec<&Outcome> = curves(grid).iter().map(|curve| lowest(curve)).collect();
-    let has_range = best
-        .iter()
-        .any(|outcome| setting(outcome) != setting(best[0]));
+    let has_range = best.iter().any(|each| setting(each) != setting(best[0]));
     let chart = has_range.then(|| {
         rate_chart(
             "",
-            Scale::Linear.axis("bits or counters a key, m / n"),
+            Scale::Linear.axis(format!("{} per key, m / n", unit(&best))),
             &best,
             setting,
         )
     });
-    let caption = "Each point is the best of the k measured. A blocked filter falls behind as the rate drops, \
+    let caption = "Each point is the best of the k measured. A filter with one line per key falls behind as the rate drops, \
         because its fullest lines come to dominate.";
     Figure::new(
         "fpr-by-bits-per-key",
@@ -154,28 +194,25 @@ fn by_bits_per_key(grid: &[&Outcome]) -> Figure {
 }
 
 fn by_m(sizes: &[&Outcome]) -> Figure {
-    let panels = group_by(sizes.iter().copied(), |outcome| {
-        (&outcome.cell.sweep, outcome.cell.setting)
+    let panels = groups(sizes.iter().copied(), |each| {
+        (&each.cell.sweep, each.cell.setting)
     })
     .into_iter()
-    .map(|(_, cells)| {
+    .map(|cells| {
         let has_one_k = cells.iter().all(|cell| k(cell) == k(cells[0]));
         let hashes = if has_one_k {
             format!("k = {}", k(cells[0]))
         } else {
             "k fixed by the layout".to_owned()
         };
-        let title = format!("{} bits a key, {hashes}", format::short(setting(cells[0])));
-        let m = |outcome: &Outcome| outcome.cell.m.map_or(f64::NAN, |m| m as f64);
-        rate_chart(
-            &title,
-            Scale::Log2.axis("filter size, m (bits or counters)"),
-            &cells,
-            m,
-        )
+        let title = format!("m / n = {}, {hashes}", format::short(setting(cells[0])));
+        let x_axis = Scale::Log2.axis(format!("filter size, m ({})", unit(&cells)));
+        rate_chart(&title, x_axis, &cells, |each| {
+            each.cell.m.map_or(f64::NAN, |m| m as f64)
+        })
     });
-    let caption = "The textbook formula is a limit for large filters, and too hopeful for small ones. \
-        A blocked filter is at least one line, and at that size is a classic filter.";
+    let caption = "The textbook formula is a limit for large filters, and too hopeful for small ones. A blocked filter is at \
+        least one line, and at that size is a classic filter.";
     Figure::new(
         "fpr-by-m",
         "False-positive rate by filter size",
@@ -185,91 +222,53 @@ fn by_m(sizes: &[&Outcome]) -> Figure {
 }
 
 fn by_load(loads: &[&Outcome]) -> Figure {
-    let target = loads.first().and_then(|first| first.cell.target);
-    let panels = group_by(loads.iter().copied(), |outcome| outcome.cell.grows)
+    let panels = group_by(loads.iter().copied(), |each| each.cell.grows)
         .into_iter()
         .map(|(grows, cells)| {
             let title = if grows {
-                "filters that grow"
+                "filters that grow or forget"
             } else {
                 "filters of fixed size"
             };
-            let mut chart = rate_chart(
+            rate_chart(
                 title,
                 Scale::Log2.axis("keys inserted / capacity"),
                 &cells,
                 setting,
-            );
-            chart.y_marks.extend(target.map(Mark::target));
-            chart
+            )
+            .marked(cells[0].cell.target.map(Mark::target))
         });
-    let capacity = format::count(loads.first().map_or(0, |first| first.cell.capacity));
-    let title = format!("False-positive rate by load (sized for {capacity} keys)");
-    let caption = "A filter of fixed size degrades quickly past its capacity. A scalable filter adds stages instead, \
-        and its model is an upper bound, so its ratio may lie anywhere up to 1.";
-    Figure::new("fpr-by-load", title, caption, panels)
-}
-
-fn best_k_table(grid: &[&Outcome]) -> Table {
-    let columns = [
-        "filter",
-        "bits a key",
-        "best k",
-        "rate",
-        "exact model",
-        "textbook",
-        "largest k",
-        "rate there",
-    ];
-    let mut table = Table::new("The best measured k at each size", &columns);
-    let rate = |rate: Option<f64>| rate.map_or("–".to_owned(), format::rate);
-    for curve in curves(grid).into_iter().filter(|curve| curve.len() > 1) {
-        let (best, last) = (lowest(&curve), curve[curve.len() - 1]);
-        table.rows.push(vec![
-            best.cell.contender.clone(),
-            format::short(setting(best)),
-            k(best).to_string(),
-            format::rate(best.best_rate().value()),
-            rate(best.cell.model),
-            rate(best.cell.textbook),
-            k(last).to_string(),
-            format::rate(last.best_rate().value()),
-        ]);
-    }
-    table
+    let capacity = format::maybe(loads.first(), |first| format::count(first.cell.capacity));
+    let caption = "A filter of fixed size degrades quickly past its capacity. A scalable filter adds stages instead, and a window \
+        filter forgets. Their models are upper bounds, so their ratios may lie anywhere up to 1.";
+    Figure::new(
+        "fpr-by-load",
+        format!("False-positive rate by load (sized for {capacity} keys)"),
+        caption,
+        panels,
+    )
 }
 
 fn best_k_finding(grid: &[&Outcome]) -> Option<String> {
     let turning = curves(grid).into_iter().filter(|curve| {
-        let best = k(lowest(curve));
-        k(curve[0]) < best && best < k(curve[curve.len() - 1])
+        k(curve[0]) < k(lowest(curve)) && k(lowest(curve)) < k(curve[curve.len() - 1])
     });
     let curve = least(turning, |curve| (setting(curve[0]) - 10.0).abs())?;
-    let at = |outcome: &Outcome| {
-        format!(
-            "{} at k = {}",
-            format::rate(outcome.best_rate().value()),
-            k(outcome)
-        )
-    };
+    let [first, best, last] = [curve[0], lowest(&curve), curve[curve.len() - 1]]
+        .map(|each| format!("{} at k = {}", format::rate(rate(each)), k(each)));
     Some(format!(
-        "More hash functions help only up to a point: at {} bits a key, {} falls from {} to {}, and rises again to {}.",
+        "More hash functions help only up to a point: at {} {} per key, {} falls from {first} to {best}, and rises again to {last}.",
         format::short(setting(curve[0])),
+        unit(&curve),
         curve[0].cell.contender,
-        at(curve[0]),
-        at(lowest(&curve)),
-        at(curve[curve.len() - 1]),
     ))
 }
 
 fn textbook_finding(outcomes: &[Outcome]) -> Option<String> {
-    let fixed = outcomes.iter().filter(|outcome| !outcome.cell.grows);
-    let gaps = fixed.filter_map(|outcome| {
-        Some((
-            outcome.best_rate().value() / outcome.cell.textbook?,
-            outcome,
-        ))
-    });
+    let gaps = outcomes
+        .iter()
+        .filter(|each| !each.cell.grows)
+        .filter_map(|each| Some((rate(each) / each.cell.textbook?, each)));
     let (gap, outcome) = greatest(gaps, |&(gap, _)| gap)?;
     Some(format!(
         "The textbook formula is furthest below the truth for {}: the measured rate is {gap:.3} times the formula and {:.3} times the exact model.",
@@ -278,29 +277,20 @@ fn textbook_finding(outcomes: &[Outcome]) -> Option<String> {
 }
 
 fn load_finding(loads: &[&Outcome]) -> Option<String> {
-    let fullest = loads
+    let fullest = greatest(loads, |each| setting(each)).filter(|each| setting(each) > 1.0)?;
+    let overfull = loads
         .iter()
-        .map(|outcome| setting(outcome))
-        .fold(1.0, f64::max);
-    let overfull: Vec<_> = loads
-        .iter()
-        .filter(|outcome| fullest > 1.0 && setting(outcome) == fullest)
-        .collect();
-    let target = overfull.first()?.cell.target?;
-    let rates: Vec<String> = overfull
-        .iter()
-        .map(|outcome| {
-            format!(
-                "{} {}",
-                outcome.cell.contender,
-                format::rate(outcome.rate.value())
-            )
-        })
-        .collect();
+        .filter(|each| setting(each) == setting(fullest));
+    let rates = format::list(overfull.map(|each| {
+        format!(
+            "{} {}",
+            each.cell.contender,
+            format::rate(each.rate.value())
+        )
+    }));
     Some(format!(
-        "At {} times their capacity, filters sized for {} give: {}.",
-        format::short(fullest),
-        format::rate(target),
-        rates.join(", ")
+        "At {} times their capacity, filters sized for {} give: {rates}.",
+        format::short(setting(fullest)),
+        format::rate(fullest.cell.target?)
     ))
 }

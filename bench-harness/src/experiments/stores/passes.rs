@@ -1,17 +1,17 @@
-//! Timed passes of questions, each answer checked.
+//! Timed passes of queries, each answer checked.
 
-use std::cell::Cell as Counter;
+use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use maybeset::prelude::*;
 
-use super::store::{Set, Store};
-use super::{Cell, FILTER, Kind, Timing};
+use super::Timing;
+use super::store::{Kind, Names, Set, Store};
+use crate::contender::{Contender, Instance, SLICE, Spec};
 use crate::format;
 use crate::settings::Settings;
-use crate::timing::{Spread, interleave, nanoseconds, queries};
-use crate::workload::{SLICE, split_mix};
+use crate::timing::{Spread, before_growth, interleave, nanoseconds};
+use crate::workload::Draws;
 
 /// The free names that measure the filter's rate: 2,600 false positives at 1%, which is ±4%.
 const RATE_QUERIES: u64 = 1 << 18;
@@ -22,14 +22,14 @@ const PASS: Duration = Duration::from_millis(2);
 /// A scan of more names than this takes so long that three rounds must do.
 const LONG_SCAN: u64 = 2_000_000;
 
-/// One way to put the question.
+/// One way to put the query.
 #[derive(Clone, Copy)]
 struct Task {
     hit_ratio: f64,
     filtered: bool,
 }
 
-/// What some questions cost, and how many of them got past the filter.
+/// What some queries cost, and how many of them got past the filter.
 #[derive(Clone, Copy, Default)]
 struct Tally {
     ns: f64,
@@ -48,46 +48,68 @@ impl Tally {
 /// Answers each name, and tallies the time. It is called once a slice, never once a name.
 type Asker<'a> = dyn FnMut(&[&[u8]], bool, &mut [bool]) -> Result<Tally> + 'a;
 
+pub(super) fn full_filter(
+    contender: &Contender,
+    spec: Spec,
+    names: &Names,
+) -> Result<Box<dyn Instance>> {
+    let mut filter = contender.build(&before_growth(contender, spec))?;
+    names
+        .workload
+        .fill(&mut *filter, contender.filling_call(), 0..names.count)?;
+    filter.try_seal().map(|()| filter)
+}
+
 /// A full filter, its own timings, and the means to time stores behind it.
 pub(super) struct Bench<'a> {
-    cell: &'a Cell,
-    filter: &'a BlockedFilter,
+    /// What all its rows have in common.
+    template: Timing,
+    names: &'a Names,
+    filter: Box<dyn Instance>,
     rounds: u32,
     hit_ratios: Vec<f64>,
-    draws: Counter<u64>,
-    filter_rows: Vec<Timing>,
+    draws: RefCell<Draws>,
+    /// The filter with nothing behind it, at each hit ratio.
+    pub filter_rows: Vec<Timing>,
     measured_fpr: f64,
 }
 
 impl<'a> Bench<'a> {
-    pub fn new(settings: &Settings, cell: &'a Cell, filter: &'a BlockedFilter) -> Result<Self> {
-        let usual = [0.0, 0.1, 0.25, 0.5, 0.75, 1.0];
+    pub fn new(
+        settings: &Settings,
+        contender: &str,
+        spec: Spec,
+        names: &'a Names,
+        filter: Box<dyn Instance>,
+    ) -> Result<Self> {
+        let (usual, n) = ([0.0, 0.1, 0.25, 0.5, 0.75, 1.0], names.count);
+        let free = (names.workload.available() - n).min(RATE_QUERIES);
         let mut bench = Self {
-            cell,
+            template: Timing {
+                seed: spec.seed,
+                contender: contender.to_owned(),
+                n,
+                target_fpr: spec.fpr()?,
+                ..Timing::default()
+            },
+            measured_fpr: names.workload.found(&*filter, n..n + free) as f64 / free as f64,
+            names,
             filter,
             rounds: settings.preset.pick(5, 11),
             hit_ratios: settings.axis(&settings.hit_ratio, &usual, &usual),
-            draws: Counter::new(0),
+            draws: RefCell::new(Draws::new(spec.seed)),
             filter_rows: Vec::new(),
-            measured_fpr: 0.0,
         };
-        let taken = cell.names.count;
-        let free = (cell.names.workload.available() - taken).min(RATE_QUERIES);
-        let passed = |names: &[&[u8]]| filter.contains_iter(names).filter(|&is| is).count();
-        let passed = cell.names.with((taken..taken + free).collect(), passed);
-        bench.measured_fpr = passed as f64 / free as f64;
         // With a store that says yes to everything, the answers are the filter's own.
-        let tasks = bench.tasks(&[true]);
-        let mut asker = bench.asker(|_| Ok(true));
-        let rows = bench.run(FILTER, &tasks, bench.rounds, &mut asker, Self::mixed)?;
-        drop(asker);
+        let rows = bench.run(
+            contender,
+            &bench.tasks(&[true]),
+            bench.rounds,
+            &mut bench.asker(|_| Ok(true)),
+            Self::mixed,
+        )?;
         bench.filter_rows = rows;
         Ok(bench)
-    }
-
-    /// The filter with nothing behind it, at each hit ratio.
-    pub fn filter_rows(&self) -> &[Timing] {
-        &self.filter_rows
     }
 
     /// The store alone and behind the filter, at each hit ratio.
@@ -97,6 +119,7 @@ impl<'a> Bench<'a> {
             Set::Tree(tree) => self.asker(|name| Ok(tree.contains(name))),
             Set::Trie(trie) => self.asker(|name| Ok(trie.contains(name))),
             Set::Hash(table) => self.asker(|name| Ok(table.contains(name))),
+            #[cfg(feature = "sqlite")]
             Set::Sqlite(table) => {
                 let mut query = table.query(kind)?;
                 self.asker(move |name| query.contains(name))
@@ -106,7 +129,7 @@ impl<'a> Bench<'a> {
             return self.weighted(kind, &mut asker);
         }
         let tasks = self.tasks(&[false, true]);
-        self.run(kind.name(), &tasks, self.rounds, &mut asker, Self::mixed)
+        self.run(&kind.name(), &tasks, self.rounds, &mut asker, Self::mixed)
     }
 
     fn tasks(&self, filtered: &[bool]) -> Vec<Task> {
@@ -119,17 +142,14 @@ impl<'a> Bench<'a> {
         self.hit_ratios.iter().flat_map(at).collect()
     }
 
-    /// Compiles the loops for one store, so that no name costs a virtual call.
-    fn asker<'s>(&self, mut contains: impl FnMut(&[u8]) -> Result<bool> + 's) -> Box<Asker<'s>>
-    where
-        'a: 's,
-    {
-        let filter = self.filter;
+    /// Compiles the loops for one store, so that only the filter costs a virtual call per name.
+    fn asker<'s>(&'s self, mut contains: impl FnMut(&[u8]) -> Result<bool> + 's) -> Box<Asker<'s>> {
+        let filter = &*self.filter;
         Box::new(move |names, filtered, answers| {
             let (mut reached, mut outcome) = (0, Ok(()));
             let ns = nanoseconds(|| {
                 outcome = names.iter().zip(answers).try_for_each(|(name, answer)| {
-                    let asks = !filtered || filter.contains(*name);
+                    let asks = !filtered || filter.contains_bytes(name);
                     reached += u64::from(asks);
                     *answer = asks && contains(name)?;
                     Ok(())
@@ -157,24 +177,26 @@ impl<'a> Bench<'a> {
             let (task, start, mut pass) = (tasks[turn], Instant::now(), Tally::default());
             while pass.queries == 0 || start.elapsed() < PASS {
                 let numbers = draw(self, task.hit_ratio);
-                pass.add(self.ask(numbers, task.filtered, store != FILTER, asker)?);
+                pass.add(self.ask(
+                    numbers,
+                    task.filtered,
+                    store != self.template.contender,
+                    asker,
+                )?);
             }
             totals[turn].add(pass);
             Ok(pass.ns / pass.queries as f64)
         })?;
         let row = |((task, spread), total): ((&Task, Spread), Tally)| Timing {
-            seed: self.cell.seed,
             store: store.to_owned(),
-            n: self.cell.names.count,
-            target_fpr: self.cell.fpr,
             hit_ratio: task.hit_ratio,
             filtered: task.filtered,
-            weighted: false,
-            queries: total.queries,
             store_share: format::rounded(total.reached as f64 / total.queries as f64, 4),
             ns: spread.median,
             ns_low: spread.low,
             ns_high: spread.high,
+            round_ns: spread.rounds,
+            ..self.template.clone()
         };
         Ok(tasks.iter().zip(spreads).zip(totals).map(row).collect())
     }
@@ -186,7 +208,7 @@ impl<'a> Bench<'a> {
         is_exact: bool,
         asker: &mut Asker<'_>,
     ) -> Result<Tally> {
-        let names = &self.cell.names;
+        let names = self.names;
         let truths: Vec<bool> = numbers.iter().map(|&number| number < names.count).collect();
         // Starts out wrong, so that an answer that is never written is caught.
         let mut answers: Vec<bool> = truths.iter().map(|is_taken| !is_taken).collect();
@@ -198,13 +220,13 @@ impl<'a> Bench<'a> {
     /// A scan is too slow to meet its share of false positives by chance. So misses and hits are
     /// timed apart, and weighted by the hit ratio and the filter's measured rate.
     fn weighted(&self, kind: Kind, asker: &mut Asker<'_>) -> Result<Vec<Timing>> {
-        let is_long = self.cell.names.count > LONG_SCAN;
+        let is_long = self.names.count > LONG_SCAN;
         let rounds = if is_long { 3 } else { self.rounds };
         let tasks = [0.0, 1.0].map(|hit_ratio| Task {
             hit_ratio,
             filtered: false,
         });
-        let timed = self.run(kind.name(), &tasks, rounds, asker, Self::one_scan)?;
+        let timed = self.run(&kind.name(), &tasks, rounds, asker, Self::one_scan)?;
         let (miss, hit) = (&timed[0], &timed[1]);
         let rows = self.filter_rows.iter().flat_map(|filter| {
             [None, Some((filter, self.measured_fpr))]
@@ -214,18 +236,9 @@ impl<'a> Bench<'a> {
     }
 
     fn draw(&self, hit_ratio: f64, count: usize) -> Vec<u64> {
-        self.draws.set(self.draws.get() + 1);
-        let (names, seed) = (
-            &self.cell.names,
-            split_mix(!self.cell.seed, self.draws.get()),
-        );
-        queries(
-            names.count,
-            names.workload.available(),
-            hit_ratio,
-            seed,
-            count,
-        )
+        self.draws
+            .borrow_mut()
+            .next(&self.names.workload, self.names.count, hit_ratio, count)
     }
 
     /// A slice of numbers, each taken with probability `hit_ratio`.
@@ -237,7 +250,7 @@ impl<'a> Bench<'a> {
     /// that of all taken names, wherever they lie.
     fn one_scan(&self, hit_ratio: f64) -> Vec<u64> {
         let mut numbers = self.draw(hit_ratio, 1);
-        numbers.extend((self.cell.names.count - 1).checked_sub(numbers[0]));
+        numbers.extend((self.names.count - 1).checked_sub(numbers[0]));
         numbers
     }
 }
@@ -253,7 +266,7 @@ fn check(truths: &[bool], answers: &[bool], is_exact: bool) -> Result<()> {
     Ok(())
 }
 
-/// The mean cost of a question, alone or behind a filter of that timing and rate.
+/// The mean cost of a query, alone or behind a filter of that timing and rate.
 fn weigh(miss: &Timing, hit: &Timing, hit_ratio: f64, front: Option<(&Timing, f64)>) -> Timing {
     let misses = (1.0 - hit_ratio) * front.map_or(1.0, |(_, fpr)| fpr);
     let mix = |ns: fn(&Timing) -> f64| {
@@ -264,7 +277,7 @@ fn weigh(miss: &Timing, hit: &Timing, hit_ratio: f64, front: Option<(&Timing, f6
         hit_ratio,
         filtered: front.is_some(),
         weighted: true,
-        queries: miss.queries + hit.queries,
+        round_ns: String::new(),
         store_share: format::rounded(hit_ratio + misses, 4),
         ns: mix(|row| row.ns),
         ns_low: mix(|row| row.ns_low),

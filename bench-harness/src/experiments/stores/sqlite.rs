@@ -8,8 +8,7 @@ use indicatif::ProgressBar;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Statement, params_from_iter};
 
-use super::Kind;
-use super::store::Names;
+use super::store::{Kind, Names};
 use crate::format;
 
 /// SQLite's own page cache. What does not fit is read from the file, through the system's cache.
@@ -19,7 +18,7 @@ pub(super) const CACHE_BYTES: u64 = 256 << 20;
 /// stay in the CPU's cache sort faster.
 const SORT_BYTES: u64 = 2 << 20;
 
-const ROWS_AN_INSERT: usize = 256;
+const ROWS_PER_INSERT: usize = 256;
 
 pub(super) struct Table {
     connection: Connection,
@@ -51,7 +50,7 @@ impl Table {
         self.connection
             .execute_batch("BEGIN; CREATE TABLE users (name TEXT NOT NULL)")?;
         names.load("loading SQLite", progress, |slice| {
-            for rows in slice.chunks(ROWS_AN_INSERT) {
+            for rows in slice.chunks(ROWS_PER_INSERT) {
                 let insert = format!(
                     "INSERT INTO users VALUES (?){}",
                     ",(?)".repeat(rows.len() - 1)
@@ -106,12 +105,12 @@ impl Table {
         } else {
             "INDEXED BY by_name"
         };
-        let question = format!("SELECT 1 FROM users {index} WHERE name = ?");
-        Ok(Query(self.connection.prepare(&question)?))
+        let query = format!("SELECT 1 FROM users {index} WHERE name = ?");
+        Ok(Query(self.connection.prepare(&query)?))
     }
 }
 
-/// The prepared question. It stops at the first row.
+/// The prepared query. It stops at the first row.
 pub(super) struct Query<'a>(Statement<'a>);
 
 impl Query<'_> {

@@ -5,13 +5,15 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
+use clap::ValueEnum;
 use fast_radix_trie::RadixSet;
 use foldhash::fast::FixedState;
 use indicatif::ProgressBar;
 use twox_hash::XxHash3_64;
 
+use super::heap;
+#[cfg(feature = "sqlite")]
 use super::sqlite::{self, Table};
-use super::{Kind, heap};
 use crate::contender::Keys;
 use crate::format;
 use crate::workload::{SLICE, Workload};
@@ -19,11 +21,44 @@ use crate::workload::{SLICE, Workload};
 /// The trie frees a long name by recursion, 255 bytes a call.
 const LONGEST_IN_A_TRIE: usize = 64 << 10;
 
+/// An exact set of names. A table comes before its index, which is built on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(super) enum Kind {
+    /// A vector, searched from its start.
+    LinearScan,
+    /// The standard library's B-tree.
+    Btreeset,
+    /// A radix trie.
+    Trie,
+    /// The standard library's hash table, with foldhash.
+    Hashset,
+    /// An SQLite table with no index.
+    #[cfg(feature = "sqlite")]
+    SqliteScan,
+    /// The same table with an index.
+    #[cfg(feature = "sqlite")]
+    SqliteIndex,
+}
+
+impl Kind {
+    pub fn name(self) -> String {
+        format::maybe(self.to_possible_value(), |value| {
+            value.get_name().to_owned()
+        })
+    }
+
+    /// Whether a query reads the names in order until it finds its own.
+    pub fn scans(self) -> bool {
+        self.name().ends_with("scan")
+    }
+}
+
 /// A workload of text keys, of which those numbered below `count` are taken.
 pub(super) struct Names {
     pub workload: Workload,
     pub count: u64,
     /// Tells these names from another workload's.
+    #[cfg_attr(not(feature = "sqlite"), expect(dead_code))]
     pub digest: u64,
     mean_bytes: u64,
     longest: usize,
@@ -58,11 +93,12 @@ impl Names {
     /// A generous guess at the most that a store holds while it is built. SQLite's files count as
     /// memory, since the timings assume that the system caches them.
     pub fn footprint(&self, kind: Kind) -> u64 {
-        let row = self.mean_bytes + 12;
         let (each, fixed) = match kind {
-            Kind::SqliteScan => (row, sqlite::CACHE_BYTES),
+            #[cfg(feature = "sqlite")]
+            Kind::SqliteScan => (self.mean_bytes + 12, sqlite::CACHE_BYTES),
             // The table, the index, and the sorted runs on the way to it.
-            Kind::SqliteIndex => (4 * row, sqlite::CACHE_BYTES),
+            #[cfg(feature = "sqlite")]
+            Kind::SqliteIndex => (4 * (self.mean_bytes + 12), sqlite::CACHE_BYTES),
             _ => (self.mean_bytes + 88, 0),
         };
         let bytes = self.count.saturating_mul(each);
@@ -75,6 +111,7 @@ impl Names {
     }
 
     /// Hands over every taken name in order, a slice at a time, and shows how far it has got.
+    #[cfg(feature = "sqlite")]
     pub fn load(
         &self,
         doing: &str,
@@ -113,6 +150,7 @@ pub(super) enum Set {
     Tree(BTreeSet<Box<[u8]>>),
     Trie(RadixSet),
     Hash(HashSet<Box<[u8]>, FixedState>),
+    #[cfg(feature = "sqlite")]
     Sqlite(Table),
 }
 
@@ -122,10 +160,12 @@ pub(super) struct Store {
     pub bytes: Option<u64>,
     /// `None` if an earlier run built it.
     pub seconds: Option<f64>,
+    is_table: bool,
 }
 
 impl Store {
     /// Frees `previous` first, unless it is a table of the same names that only lacks its index.
+    #[cfg_attr(not(feature = "sqlite"), expect(unused_variables))]
     pub fn build(
         kind: Kind,
         names: &Names,
@@ -133,13 +173,8 @@ impl Store {
         sqlite_dir: Option<&Path>,
         progress: &ProgressBar,
     ) -> Result<Self> {
-        let loaded = previous.filter(|store| matches!(store.set, Set::Sqlite(_)));
-        let earlier = loaded
-            .as_ref()
-            .and_then(|store| store.seconds)
-            .unwrap_or(0.0);
-        let building = format!("building {}", super::label(kind, names));
-        progress.set_message(building.clone());
+        let loaded = previous.filter(|store| store.is_table);
+        progress.set_message(format!("building {}", super::label(kind, names)));
         let start = Instant::now();
         let (set, bytes) = match kind {
             Kind::LinearScan => heap::measured(|| Set::List(names.boxed())),
@@ -152,25 +187,34 @@ impl Store {
                 names.workload.slices(0..names.count, add);
                 Set::Trie(trie)
             }),
+            #[cfg(feature = "sqlite")]
             Kind::SqliteScan | Kind::SqliteIndex => {
-                let table = match loaded.map(|store| store.set) {
-                    Some(Set::Sqlite(table)) => table,
-                    _ => Table::open(names, sqlite_dir, progress)?,
+                let (table, earlier) = match loaded {
+                    Some(Self {
+                        set: Set::Sqlite(table),
+                        seconds,
+                        ..
+                    }) => (table, seconds.unwrap_or(0.0)),
+                    _ => (Table::open(names, sqlite_dir, progress)?, 0.0),
                 };
                 if kind == Kind::SqliteIndex {
-                    progress.set_message(building);
+                    progress.set_message(format!("indexing {} names", format::count(names.count)));
                     table.add_index()?;
                 }
-                let bytes = table.bytes(kind)?;
-                (Set::Sqlite(table), Some(bytes))
+                let seconds = (!table.is_reused).then(|| earlier + start.elapsed().as_secs_f64());
+                return Ok(Self {
+                    bytes: Some(table.bytes(kind)?),
+                    set: Set::Sqlite(table),
+                    seconds,
+                    is_table: true,
+                });
             }
         };
-        let is_reused = matches!(&set, Set::Sqlite(table) if table.is_reused);
-        let seconds = (!is_reused).then(|| earlier + start.elapsed().as_secs_f64());
         Ok(Self {
             set,
             bytes,
-            seconds,
+            seconds: Some(start.elapsed().as_secs_f64()),
+            is_table: false,
         })
     }
 }

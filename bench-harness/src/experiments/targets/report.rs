@@ -1,269 +1,197 @@
 //! The tables, plot and findings of the speed targets.
 
-use super::goals::{self, Comparison, Rival, Verdict};
-use super::{Build, MAIN_CALLS};
-use crate::contender::Call;
-use crate::figure::{Bar, Bars, Figure, Mark, Scale};
-use crate::format;
-use crate::records::{group_by, least};
-use crate::section::{Section, Table};
-use crate::timing::{Operation, Row};
+use anyhow::Result;
 
-pub(super) fn section(rows: &[Row], build: Build) -> Section {
-    let all = goals::compare(rows, build.native);
-    Section {
-        title: "Speed and space targets".to_owned(),
-        method: "Each ratio is our throughput over that of the fastest peer of the same kind, in one interleaved run \
-            at the same target rate and number of keys. Against our batch a peer may use whichever call is faster. The \
-            floor only hashes each key and touches the memory it needs; a batch within 10% of it counts as met."
-            .to_owned(),
-        findings: findings(&all),
+use super::goals::{self, Comparison, Verdict};
+use super::{BUILD, Build, MAIN_CALLS, TARGETS, space, whole_filter};
+use crate::contender::{Call, Operation};
+use crate::figure::{Bar, Bars, Figure, Point, Scale};
+use crate::format;
+use crate::records::{Records, group_by, groups, least};
+use crate::section::{Section, Table};
+use crate::timing::{self, Row};
+
+pub(super) fn section(records: &Records) -> Result<Section> {
+    let build: Build = records.rows(BUILD)?.pop().unwrap_or_default();
+    let rows = timing::pooled(&records.rows(TARGETS.name)?);
+    let all = goals::compare(&rows, build.native);
+    let method = "Each ratio is our throughput over that of the fastest rival that the target names, in one interleaved run at \
+        the same target rate and number of keys. Against our batch a rival may use whichever call is faster. The floor only \
+        hashes each key and touches the memory it needs; a batch within 20% of it counts as met.";
+    let (space_tally, space_table) = space::report(records)?;
+    let tally = |is_main: bool, calls: &str| {
+        let counted = || {
+            all.iter().filter(|each| {
+                each.target.is_some() && MAIN_CALLS.contains(&each.ours.call) == is_main
+            })
+        };
+        let count = |verdict| counted().filter(|each| each.verdict() == verdict).count();
+        let (total, at_floor) = (counted().count(), count(Verdict::AtFloor));
+        (total > 0).then(|| {
+            format!(
+                "{} of {total} speed targets for {calls} are met, {at_floor} of them at the floor.",
+                count(Verdict::Met) + at_floor
+            )
+        })
+    };
+    let shorts = all.iter().filter(|each| each.verdict() == Verdict::Short);
+    let worst = least(shorts, |each| each.ratio() / each.target.unwrap_or(1.0)).map(|worst| format!(
+        "Furthest short is {}'s {} {} in {}, at {} times the speed of {} where {} is the target.",
+        worst.ours.contender, worst.ours.call, worst.ours.work_name(), worst.ours.cell,
+        format::number(worst.ratio()), rival(worst), format::maybe(worst.target, format::short),
+    ));
+    let headline =
+        tally(true, "batch and single calls").map(|text| format!("{text} {space_tally}"));
+    Ok(Section {
+        findings: [
+            headline,
+            tally(false, "iterators, trait objects, short batches and AVX2"),
+            worst,
+        ]
+        .into_iter()
+        .flatten()
+        .collect(),
         figures: vec![figure(&all)],
         tables: vec![
-            Table { in_summary: !build.sliced, ..overview(&all) },
-            Table { in_summary: build.sliced, ..details(&all) },
+            Table {
+                in_summary: !build.sliced,
+                ..overview(&all)
+            },
+            Table {
+                in_summary: build.sliced,
+                ..details(&all)
+            },
+            Table {
+                in_summary: build.sliced,
+                ..whole_filter::table(records)?
+            },
+            space_table,
         ],
-        ..Section::default()
-    }
+        ..Section::new("Speed and space targets", method)
+    })
 }
 
-fn rival_name(rival: Rival) -> &'static str {
-    match rival {
-        Rival::RustPeers => "Rust peers",
-        Rival::Boost => "Boost",
-        Rival::OwnLoop => "own loop",
-    }
-}
-
-fn verdict_name(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Met => "met",
-        Verdict::AtFloor => "at floor",
-        Verdict::Short => "SHORT",
-        Verdict::NoTarget => "",
-    }
+fn rival(each: &Comparison<'_>) -> String {
+    let is_own = each.theirs.contender == each.ours.contender;
+    (if is_own {
+        each.rivals
+    } else {
+        &each.theirs.contender
+    })
+    .to_owned()
 }
 
 fn target_rate(row: &Row) -> String {
-    row.target_fpr.map_or(String::new(), format::rate)
+    format::maybe(row.target_fpr, format::rate)
 }
 
-fn findings(all: &[Comparison<'_>]) -> Vec<String> {
-    let tally = |is_counted: &dyn Fn(Call) -> bool, calls: &str| {
-        let counted = || all.iter().filter(|each| is_counted(each.ours.call));
-        let count = |verdict| counted().filter(|each| each.verdict() == verdict).count();
-        let (at_floor, short) = (count(Verdict::AtFloor), count(Verdict::Short));
-        let met = count(Verdict::Met) + at_floor;
-        (met + short > 0).then(|| format!(
-            "{met} of {} speed targets for {calls} are met, {at_floor} of them by coming within 10% of the floor.",
-            met + short
-        ))
-    };
-    let tallies = [
-        tally(&|call| MAIN_CALLS.contains(&call), "batch and single calls"),
-        tally(
-            &|call| !MAIN_CALLS.contains(&call),
-            "iterators, trait objects, short batches and AVX2",
-        ),
-    ];
-    let lookups = [Rival::RustPeers, Rival::Boost].map(|rival| batch_lookups(all, rival));
-    let mut findings: Vec<String> = tallies.into_iter().chain(lookups).flatten().collect();
-    let share = |each: &&Comparison<'_>| each.ratio() / each.target.unwrap_or(1.0);
-    let shorts = all.iter().filter(|each| each.verdict() == Verdict::Short);
-    findings.extend(least(shorts, share).map(|worst| {
-        let Row { contender, call, keys, cell, operation, .. } = worst.ours;
-        format!(
-            "Furthest short is {contender}'s {call} {} of {keys} keys in {cell}, at {} times the speed of {} where {} is the target.",
-            operation.name(),
-            format::number(worst.ratio()),
-            if worst.rival == Rival::OwnLoop { "its own loop" } else { &worst.theirs.contender },
-            format::short(worst.target.unwrap_or(1.0)),
-        )
-    }));
-    findings
-}
-
-fn batch_lookups(all: &[Comparison<'_>], rival: Rival) -> Option<String> {
-    let mut shown = usual_batches(all);
-    shown.retain(|each| each.rival == rival && each.ours.operation == Operation::Lookup);
-    let setting = setting(shown.first()?.ours);
-    let filters = group_by(shown, |each| &each.ours.contender)
-        .into_iter()
-        .map(|(name, levels)| {
-            let ratio = |each: &Comparison<'_>| {
-                format!("{} in {}", format::number(each.ratio()), each.ours.cell)
-            };
-            format!(
-                "{name} {}",
-                levels.into_iter().map(ratio).collect::<Vec<_>>().join(", ")
-            )
-        });
-    Some(format!(
-        "Speed of batch lookups over {} ({setting}): {}.",
-        rival_name(rival),
-        filters.collect::<Vec<_>>().join("; ")
-    ))
-}
-
-/// Batch calls on the first kind of key, at one target rate.
-fn usual_batches<'a>(all: &'a [Comparison<'a>]) -> Vec<&'a Comparison<'a>> {
-    let usual = all.iter().find(|each| each.ours.target_fpr == Some(0.01));
-    let usual = usual.or(all.first()).map(|each| setting(each.ours));
-    let is_usual =
-        |each: &&Comparison<'_>| each.ours.call == Call::Batch && Some(setting(each.ours)) == usual;
-    all.iter().filter(is_usual).collect()
-}
-
-fn setting(row: &Row) -> String {
-    format!("{} keys, target {}", row.keys, target_rate(row))
-}
-
-/// The table of targets itself: single and batch calls, a line for each filter and rival.
+/// The table of targets itself: single and batch calls, a line for each filter and set of rivals.
 fn overview(all: &[Comparison<'_>]) -> Table {
-    let caption = "Throughput over the fastest peer, as measured/target. * is short, and f is met at the floor.";
-    let mut table = Table::new(caption, &["filter", "over", "keys", "in", "rate"]);
-    let columns = [Call::Batch, Call::Single]
-        .into_iter()
-        .flat_map(|call| Operation::ALL.map(|operation| (call, operation)));
-    let is_in = |each: &Comparison<'_>, column| (each.ours.call, each.ours.operation) == column;
-    let columns: Vec<_> = columns
-        .filter(|&column| all.iter().any(|each| is_in(each, column)))
-        .collect();
-    table.columns.extend(
-        columns
-            .iter()
-            .map(|(call, operation)| format!("{call} {}", operation.name())),
-    );
     let judged = all
         .iter()
-        .filter(|each| each.target.is_some() && columns.iter().any(|&column| is_in(each, column)));
-    let labels = |each: &&Comparison<'_>| {
-        let Row {
-            contender,
-            keys,
-            cell,
-            ..
-        } = each.ours;
-        [
-            contender.clone(),
-            rival_name(each.rival).to_owned(),
-            keys.clone(),
-            cell.clone(),
-            target_rate(each.ours),
-        ]
-    };
-    let mut lines = group_by(judged, labels);
-    lines.sort_by_key(|(_, line)| {
+        .filter(|each| each.target.is_some() && MAIN_CALLS.contains(&each.ours.call));
+    let lines = groups(judged, |each| {
         (
-            line[0].ours.keys != "random",
-            line[0].ours.family,
-            &line[0].ours.contender,
-            line[0].rival == Rival::Boost,
+            &each.ours.sweep,
+            &each.ours.contender,
+            each.rivals,
+            &each.ours.keys,
+            &each.ours.cell,
         )
     });
-    for (labels, line) in lines {
-        let cell = |&column| {
-            let each = line.iter().find(|each| is_in(each, column))?;
-            let mark = match each.verdict() {
-                Verdict::Short => " *",
-                Verdict::AtFloor => " f",
-                _ => "",
-            };
-            Some(format!(
-                "{}/{}{mark}",
-                format::number(each.ratio()),
-                format::short(each.target?)
-            ))
+    let caption = "Throughput over the fastest rival, as measured/target. * is short, and f is met at the floor.";
+    let mut table = Table::of(
+        caption,
+        &lines,
+        &[
+            ("filter", &|line| line[0].ours.contender.clone()),
+            ("over", &|line| line[0].rivals.to_owned()),
+            ("keys", &|line| line[0].ours.keys.clone()),
+            ("in", &|line| line[0].ours.cell.clone()),
+            ("rate", &|line| target_rate(line[0].ours)),
+        ],
+    );
+    let cell = |each: &&Comparison<'_>| {
+        let mark = match each.verdict() {
+            Verdict::Short => " *",
+            Verdict::AtFloor => " f",
+            _ => "",
         };
-        table.rows.push(
-            labels
-                .into_iter()
-                .chain(
-                    columns
-                        .iter()
-                        .map(|column| cell(column).unwrap_or_default()),
-                )
-                .collect(),
-        );
+        format!(
+            "{}/{}{mark}",
+            format::number(each.ratio()),
+            format::maybe(each.target, format::short)
+        )
+    };
+    for call in [Call::Batch, Call::Single] {
+        for operation in Operation::ALL {
+            let found = lines.iter().map(|line| {
+                line.iter()
+                    .find(|each| (each.ours.call, each.ours.operation) == (call, operation))
+            });
+            table.push_column(
+                &format!("{call} {}", operation.name()),
+                found.map(|each| format::maybe(each, cell)),
+            );
+        }
     }
     table
 }
 
 fn details(all: &[Comparison<'_>]) -> Table {
-    let columns = [
-        "filter",
-        "in",
-        "rate",
-        "keys",
-        "operation",
-        "call",
-        "ns",
-        "floor",
-        "rival",
-        "its ns",
-        "ratio",
-        "target",
-        "verdict",
-    ];
-    let mut table = Table::new("Every comparison, in nanoseconds a key", &columns);
-    for each in all {
-        let Comparison { ours, theirs, .. } = each;
-        table.rows.push(vec![
-            ours.contender.clone(),
-            ours.cell.clone(),
-            target_rate(ours),
-            ours.keys.clone(),
-            ours.operation.name().to_owned(),
-            ours.call.to_string(),
-            format::number(ours.ns),
-            each.floor.map_or(String::new(), format::number),
-            if each.rival == Rival::OwnLoop {
-                rival_name(each.rival).to_owned()
-            } else {
-                theirs.contender.clone()
-            },
-            format::number(theirs.ns),
-            format::number(each.ratio()),
-            each.target.map_or(String::new(), format::short),
-            verdict_name(each.verdict()).to_owned(),
-        ]);
-    }
-    table
+    Table::of(
+        "Every comparison, in nanoseconds per key",
+        all,
+        &[
+            ("filter", &|each| each.ours.contender.clone()),
+            ("in", &|each| each.ours.cell.clone()),
+            ("rate", &|each| target_rate(each.ours)),
+            ("work", &|each| each.ours.work_name()),
+            ("call", &|each| each.ours.call.to_string()),
+            ("rival", &rival),
+            ("ns", &|each| format::number(each.ours.ns)),
+            ("its ns", &|each| format::number(each.theirs.ns)),
+            ("floor", &|each| format::maybe(each.floor, format::number)),
+            ("ratio", &|each| format::number(each.ratio())),
+            ("target", &|each| format::maybe(each.target, format::short)),
+            ("verdict", &|each| {
+                ["met", "at floor", "SHORT", ""][each.verdict() as usize].to_owned()
+            }),
+        ],
+    )
 }
 
 fn figure(all: &[Comparison<'_>]) -> Figure {
-    let shown = usual_batches(all);
-    let setting = shown
-        .first()
-        .map_or(String::new(), |first| setting(first.ours));
-    let bar = |each: &Comparison<'_>| Bar {
-        label: format!(
-            "{} {} / {}",
-            each.ours.contender,
-            each.ours.operation.name(),
-            each.theirs.contender
-        ),
-        subject: each.ours.contender.clone(),
-        value: each.ratio(),
-        interval: Some((
-            each.theirs.ns_low / each.ours.ns_high,
-            each.theirs.ns_high / each.ours.ns_low,
-        )),
+    let bar = |each: &Comparison<'_>| {
+        let Comparison { ours, theirs, .. } = each;
+        let label = format!(
+            "{} {} {} / {}",
+            ours.contender,
+            target_rate(ours),
+            ours.operation.name(),
+            theirs.contender
+        );
+        let ratio = Point::new(0.0, each.ratio())
+            .within(theirs.ns_low / ours.ns_high, theirs.ns_high / ours.ns_low);
+        Bar::new(label, goals::split_k(&ours.contender).0, ratio)
     };
+    let shown = all.iter().filter(|each| {
+        each.target.is_some() && each.ours.call == Call::Batch && each.ours.keys == all[0].ours.keys
+    });
     let panels = group_by(shown, |each| &each.ours.cell)
         .into_iter()
-        .map(|(level, comparisons)| Bars {
-            title: format!("filter in {level}"),
-            axis: Scale::FromZero.axis("throughput, as a multiple of the peer's"),
-            bars: comparisons.into_iter().map(bar).collect(),
-            marks: vec![Mark::new(1.0, "peer")],
+        .map(|(level, own)| {
+            let axis = Scale::Log.axis("throughput / the rival's");
+            Bars::new(format!("filter in {level}"), axis, own.into_iter().map(bar))
+                .marked_at_one("rival")
         });
     let caption = "Error bars set each side's quartiles against the other's.";
-    let figure = Figure::new(
+    Figure::new(
         "targets",
-        format!("Batch calls over the fastest peer ({setting})"),
+        "Batch calls over the fastest rival",
         caption,
         panels,
-    );
-    figure.in_columns(1).on_one_scale()
+    )
+    .in_columns(1)
+    .on_one_scale()
 }

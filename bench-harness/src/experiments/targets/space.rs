@@ -1,122 +1,119 @@
-//! The space limits. They follow from sizes and exact models, so no filter is filled.
+//! The space limits.
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::contender::{Family, Instance, Spec};
+use crate::contender::{Contender, Family, Spec};
 use crate::experiment::Lab;
 use crate::format;
 use crate::records::{Recorder, Records};
-use crate::section::{Section, Table};
+use crate::section::Table;
+use crate::timing::before_growth;
+use crate::workload::{KeyKind, Workload};
 
 const TABLE: &str = "targets-space";
-const KEYS: [u64; 2] = [100_000, 10_000_000];
-
-/// For each target rate, the most that a blocked filter may take of a classic one's bits.
-const BLOCKED_LIMITS: [(f64, f64); 5] = [
-    (0.1, 1.06),
-    (0.01, 1.06),
-    (1e-3, 1.10),
-    (1e-4, 1.21),
-    (1e-6, 1.40),
-];
+const KEYS: [u64; 2] = [100_000, 1_000_000];
+const RATES: [f64; 8] = [0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-9, 1e-12];
 
 #[derive(Debug, Serialize, Deserialize)]
 struct Row {
     contender: String,
-    family: Family,
     n: u64,
     target_fpr: f64,
     bytes: u64,
-    /// A classic filter for the same keys and rate.
-    classic_bytes: u64,
-    /// The most keys at which the exact model still keeps the target.
-    most_keys: u64,
+    limit_bytes: u64,
+}
+
+/// The most bytes that a filter may take, if it has a limit at this rate.
+fn limit(lab: &Lab, name: &str, spec: Spec) -> Result<Option<f64>> {
+    let (keys, fpr) = (spec.capacity as f64, spec.fpr()?);
+    let times = |factor: f64, other| {
+        Ok(Some(
+            factor * full_size(lab.contender(other)?, spec)? as f64,
+        ))
+    };
+    match name {
+        "blocked" if fpr >= 0.01 => times(1.06, "classic"),
+        "blocked" if fpr >= 1e-3 => times(1.10, "classic"),
+        "blocked" if fpr >= 1e-4 => times(1.21, "classic"),
+        "blocked" => times(1.11, "classic"),
+        "counting" => times(4.01, "classic"),
+        "scalable" if fpr == 0.01 => times(1.15, "scalable-classic"),
+        "window" if fpr == 0.01 => times(2.3, "classic"),
+        // The best k is seldom a whole number, which costs most at a high rate.
+        "classic" => Ok(Some(1.01 * spec.bits_and_hashes().0 as f64 / 8.0 + 64.0)),
+        "cuckoo" => Ok(Some(keys * (4.0 - fpr.log2()) / 0.94 / 8.0)),
+        "fuse" => Ok(Some(
+            keys * (-fpr.log2()).ceil() * if keys < 1e6 { 1.2 } else { 1.14 } / 8.0,
+        )),
+        _ => Ok(None),
+    }
+}
+
+fn full_size(contender: &Contender, spec: Spec) -> Result<u64> {
+    let mut filter = contender.build(&before_growth(contender, spec))?;
+    if matches!(contender.family, Family::Scalable | Family::Static) {
+        Workload::new(KeyKind::Random, 0).fill(
+            &mut *filter,
+            contender.filling_call(),
+            0..spec.capacity,
+        )?;
+        filter.try_seal()?;
+    }
+    Ok(filter.size_in_bytes() as u64)
 }
 
 pub(super) fn measure(lab: &Lab, recorder: &mut Recorder) -> Result<()> {
-    let classic = lab.contender("classic")?;
-    for contender in super::ours(lab).filter(|each| each.family != Family::Scalable) {
-        for (n, (target_fpr, _)) in KEYS
-            .into_iter()
-            .flat_map(|n| BLOCKED_LIMITS.map(|limit| (n, limit)))
-        {
+    for contender in super::ours(lab) {
+        for (n, target_fpr) in KEYS.into_iter().flat_map(|n| RATES.map(|fpr| (n, fpr))) {
             let spec = Spec::rate(n, target_fpr, 0);
-            let filter = contender.build(&spec)?;
-            let row = Row {
-                contender: contender.name.clone(),
-                family: contender.family,
-                n,
-                target_fpr,
-                bytes: filter.size_in_bytes() as u64,
-                classic_bytes: classic.build(&spec)?.size_in_bytes() as u64,
-                most_keys: most_keys(&*filter, target_fpr, 2 * n),
+            let Some(limit) = limit(lab, &contender.name, spec)? else {
+                continue;
             };
-            recorder.row(TABLE, &row)?;
+            if let Some(bytes) =
+                lab.attempt(contender, &contender.name, || full_size(contender, spec))
+            {
+                recorder.row(
+                    TABLE,
+                    &Row {
+                        contender: contender.name.clone(),
+                        n,
+                        target_fpr,
+                        bytes,
+                        limit_bytes: limit as u64,
+                    },
+                )?;
+            }
         }
     }
     Ok(())
 }
 
-fn most_keys(filter: &dyn Instance, fpr: f64, mut too_many: u64) -> u64 {
-    let mut kept = 0;
-    while too_many - kept > 1 {
-        let middle = kept.midpoint(too_many);
-        *(if filter.exact_fpr(middle).is_some_and(|rate| rate <= fpr) {
-            &mut kept
-        } else {
-            &mut too_many
-        }) = middle;
-    }
-    kept
-}
-
-pub(super) fn report(records: &Records, section: &mut Section) -> Result<()> {
-    let columns = [
-        "filter",
-        "keys",
-        "rate",
-        "bits a key",
-        "spare (%)",
-        "over classic",
-        "limit",
-        "verdict",
-    ];
-    let mut table = Table::new(
-        "Space. A filter may have 1% and one line more than its exact model needs.",
-        &columns,
+/// A sentence on the limits, and their table.
+pub(super) fn report(records: &Records) -> Result<(String, Table)> {
+    let rows: Vec<Row> = records.rows(TABLE)?;
+    let is_met = |row: &Row| row.bytes <= row.limit_bytes;
+    let per_key = |bytes: u64, row: &Row| format!("{:.2}", 8.0 * bytes as f64 / row.n as f64);
+    let table = Table::of(
+        "Space against its limits",
+        &rows,
+        &[
+            ("filter", &|row| row.contender.clone()),
+            ("keys", &|row| format::count(row.n)),
+            ("rate", &|row| format::rate(row.target_fpr)),
+            ("bits per key", &|row| per_key(row.bytes, row)),
+            ("limit", &|row| per_key(row.limit_bytes, row)),
+            ("verdict", &|row| {
+                (if is_met(row) { "met" } else { "SHORT" }).to_owned()
+            }),
+        ],
     );
-    let mut met = 0;
-    for row in records.rows::<Row>(TABLE)? {
-        let spare = row.most_keys as f64 / row.n as f64 - 1.0;
-        let over_classic = row.bytes as f64 / row.classic_bytes as f64;
-        let limit = BLOCKED_LIMITS
-            .iter()
-            .find(|limit| row.family == Family::Blocked && limit.0 == row.target_fpr);
-        let is_met = (0.0..=0.01 + 64.0 / row.bytes as f64).contains(&spare)
-            && limit.is_none_or(|limit| over_classic <= limit.1);
-        met += usize::from(is_met);
-        table.rows.push(vec![
-            row.contender,
-            format::count(row.n),
-            format::rate(row.target_fpr),
-            format!("{:.2}", row.bytes as f64 * 8.0 / row.n as f64),
-            format!("{:.3}", spare * 100.0),
-            format!("{over_classic:.3}"),
-            limit.map_or(String::new(), |limit| format!("{:.2}", limit.1)),
-            (if is_met { "met" } else { "SHORT" }).to_owned(),
-        ]);
-    }
-    if let Some(headline) = section
-        .findings
-        .first_mut()
-        .filter(|_| !table.rows.is_empty())
-    {
-        headline.push_str(&format!(
-            " {met} of {} space limits are kept.",
-            table.rows.len()
-        ));
-        section.tables.push(table);
-    }
-    Ok(())
+    Ok((
+        format!(
+            "{} of {} space limits are kept.",
+            rows.iter().filter(|row| is_met(row)).count(),
+            rows.len()
+        ),
+        table,
+    ))
 }

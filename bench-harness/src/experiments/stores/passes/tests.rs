@@ -1,7 +1,8 @@
+use clap::Args;
 use indicatif::ProgressBar;
 
-use super::super::store::Names;
 use super::*;
+use crate::Harness;
 use crate::workload::{KeyKind, Workload};
 
 fn names(count: u64) -> Names {
@@ -10,30 +11,16 @@ fn names(count: u64) -> Names {
 
 /// Times a store of `stored` names behind a filter of `filtered` names, where 500 are taken.
 fn time(kind: Kind, stored: u64, filtered: u64) -> Result<Vec<Timing>> {
-    let shape = BlockedFilter::builder()
-        .capacity(500)
-        .fpr(0.01)
-        .seed(1)
-        .shape()?;
-    let (mut filter, progress) = (shape.build()?, ProgressBar::hidden());
-    names(filtered).with((0..filtered).collect(), |names| filter.insert_many(names));
-    let cell = Cell {
-        seed: 1,
-        names: names(500),
-        fpr: 0.01,
-        filter: shape,
-        kinds: Vec::new(),
-    };
-    let settings = Settings {
-        hit_ratio: Some(vec![0.5]),
-        ..Settings::default()
-    };
-    let store = Store::build(kind, &names(stored), None, None, &progress)?;
-    Bench::new(&settings, &cell, &filter)?.time(kind, &store)
+    let command = Settings::augment_args(clap::Command::new(""));
+    let settings = Settings::read(&command.get_matches_from(["", "--hit-ratio", "0.5"]))?;
+    let spec = Spec::rate(500, 0.01, 1);
+    let filter = full_filter(&Harness::new().contenders()[0], spec, &names(filtered))?;
+    let store = Store::build(kind, &names(stored), None, None, &ProgressBar::hidden())?;
+    Bench::new(&settings, "filter", spec, &names(500), filter)?.time(kind, &store)
 }
 
 #[test]
-fn a_wrong_answer_stops_the_run() {
+fn a_wrong_answer_fails_the_cell() {
     let error = |kind, stored, filtered| {
         time(kind, stored, filtered)
             .unwrap_err()
@@ -48,12 +35,13 @@ fn a_wrong_answer_stops_the_run() {
 }
 
 #[test]
-fn a_scan_is_weighted_by_hits_and_false_positives() -> Result<()> {
-    let row = time(Kind::LinearScan, 500, 500)?.remove(0);
-    let [miss, hit, filter] = [1000.0, 500.0, 7.0].map(|ns| Timing { ns, ..row.clone() });
+fn a_scan_is_weighted_by_hits_and_false_positives() {
+    let [miss, hit, filter] = [1000.0, 500.0, 7.0].map(|ns| Timing {
+        ns,
+        ..Timing::default()
+    });
     let alone = weigh(&miss, &hit, 0.2, None);
     assert_eq!((alone.ns, alone.store_share), (900.0, 1.0));
     let behind = weigh(&miss, &hit, 0.2, Some((&filter, 0.01)));
     assert_eq!((behind.ns, behind.store_share), (115.0, 0.208));
-    Ok(())
 }

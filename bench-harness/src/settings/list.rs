@@ -1,5 +1,8 @@
 //! Lists and ranges as people type them: `1,2,4`, `1..16`, `4..24:2`, `2^10..2^30:x4`.
 
+use std::fmt::Debug;
+use std::ops::RangeInclusive;
+
 use anyhow::{Context, Result, bail, ensure};
 use maybeset_input::{parse_count, parse_rate};
 
@@ -9,14 +12,17 @@ use crate::format::rounded;
 const MOST_VALUES: usize = 1024;
 
 /// How a range moves from one value to the next.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Step {
+    /// By this much.
     Add(f64),
+    /// By this factor.
     Multiply(f64),
 }
 
 /// A kind of number that a list can hold.
-pub trait Value: Copy + PartialOrd {
+pub trait Value: Copy + PartialOrd + Debug {
+    /// Reads one number.
     fn parse(text: &str) -> Result<Self>;
     /// The value so many steps above this one, if there is one.
     fn after(self, steps: usize, step: Step) -> Option<Self>;
@@ -43,6 +49,16 @@ impl Value for u64 {
     }
 }
 
+impl Value for u32 {
+    fn parse(text: &str) -> Result<Self> {
+        Ok(u64::parse(text)?.try_into()?)
+    }
+
+    fn after(self, steps: usize, step: Step) -> Option<Self> {
+        u64::from(self).after(steps, step)?.try_into().ok()
+    }
+}
+
 impl Value for f64 {
     fn parse(text: &str) -> Result<Self> {
         let value = match (split_power(text), text.strip_suffix('%')) {
@@ -64,6 +80,32 @@ impl Value for f64 {
             Step::Multiply(by) => self * libm::pow(by, steps as f64),
         };
         Some(rounded(value, 12))
+    }
+}
+
+/// One occurrence of a list option. The alias keeps clap from taking it for many occurrences.
+pub type List<T> = Vec<T>;
+
+/// The values of all occurrences of a list option, ascending and without repeats, if there are any.
+pub fn merged<T: Value>(lists: &[List<T>]) -> Option<Vec<T>> {
+    let mut values = lists.concat();
+    values.sort_by(|a, b| a.partial_cmp(b).expect("lists hold no NaN"));
+    values.dedup();
+    (!values.is_empty()).then_some(values)
+}
+
+/// A parser for clap, of a list whose values are all `allowed`.
+pub fn within<T: Value>(
+    allowed: RangeInclusive<T>,
+    usual: Step,
+) -> impl Fn(&str) -> Result<List<T>, String> + Clone {
+    move |text| {
+        let values = parse(text, usual).map_err(|error| format!("{error:#}"))?;
+        let (low, high) = (allowed.start(), allowed.end());
+        match values.iter().find(|value| !allowed.contains(*value)) {
+            Some(value) => Err(format!("{value:?} is not between {low:?} and {high:?}")),
+            None => Ok(values),
+        }
     }
 }
 

@@ -24,9 +24,9 @@ pub struct BlockedBuilder {
 }
 
 impl BlockedBuilder {
-    builder_methods!(BlockedFilter, hashes up to "16");
+    builder_methods!(BlockedFilter, hashes up to "16, or 8 for each line of a multi-line filter");
 
-    /// The number of bits, m: from 1 to 2^56, rounded up to whole lines of 512.
+    /// The number of bits, m: from 1 to 2^56, rounded up to whole lines of 512, or to whole regions.
     pub fn bits(mut self, bits: u64) -> Self {
         self.bits = Some(bits);
         self

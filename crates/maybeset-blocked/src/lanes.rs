@@ -186,7 +186,12 @@ impl<L: Lanes, const BYTES: usize> Pattern<BYTES> for Laned<L, BYTES> {
     }
 
     #[inline(always)]
-    fn for_each_word<S: Simd>(self, simd: S, hash: u64, mut visit: impl FnMut(usize, u64)) {
+    fn for_each_word_of_block<S: Simd>(
+        self,
+        simd: S,
+        hash: u64,
+        mut visit: impl FnMut(usize, u64),
+    ) {
         let mask = L::mask(simd, hash).to_bytes();
         for index in 0..BYTES / 8 {
             visit(index, mask.as_slice().word(index));

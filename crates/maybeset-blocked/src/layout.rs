@@ -1,6 +1,6 @@
 use core::fmt;
 
-/// Where a key's bits go within its cache line. Each layout has its own exact model.
+/// Where a key's bits go within its cache line, or its few lines. Each layout has its own exact model.
 ///
 /// A lane layout cuts a block into equal lanes and sets one bit in each, which is a few vector
 /// instructions. It takes a little more space than free bits at their best k.
@@ -15,15 +15,18 @@ pub enum Layout {
     Lanes8x64 = 2,
     /// 16 lanes of 32 bits.
     Lanes16x32 = 3,
+    /// The pattern of [`Lanes8x64`](Self::Lanes8x64) in each of 2 to 8 lines, so k is 8 for each line.
+    MultiLine = 4,
 }
 
 impl Layout {
     /// Every layout.
-    pub const ALL: [Self; 4] = [
+    pub const ALL: [Self; 5] = [
         Self::Free,
         Self::Lanes4x64,
         Self::Lanes8x64,
         Self::Lanes16x32,
+        Self::MultiLine,
     ];
 
     /// The layout that sizing picks for a rate: the smallest of the lane layouts, each threshold
@@ -33,30 +36,32 @@ impl Layout {
             0.15.. => Self::Free,
             0.023.. => Self::Lanes4x64,
             1.65e-4.. => Self::Lanes8x64,
-            _ => Self::Lanes16x32,
+            // Just under 1e-4, which a target of 1e-4 is once hash collisions have had their share.
+            0.9999e-4.. => Self::Lanes16x32,
+            _ => Self::MultiLine,
         }
     }
 
-    /// The number of lanes, which is k, unless the bits are free.
+    /// The number of lanes, which is k, unless the layout takes more than one k.
     #[inline]
     pub fn lanes(self) -> Option<u32> {
         match self {
-            Self::Free => None,
+            Self::Free | Self::MultiLine => None,
             Self::Lanes4x64 => Some(4),
             Self::Lanes8x64 => Some(8),
             Self::Lanes16x32 => Some(16),
         }
     }
 
-    /// The bits in the block that one key falls in.
+    /// The bits in a block that a key falls in.
     #[inline]
     pub fn block_bits(self) -> u64 {
         if self == Self::Lanes4x64 { 256 } else { 512 }
     }
 
-    /// `free`, `lanes4x64`, `lanes8x64` or `lanes16x32`.
+    /// `free`, `lanes4x64`, `lanes8x64`, `lanes16x32` or `multi-line`.
     pub fn name(self) -> &'static str {
-        ["free", "lanes4x64", "lanes8x64", "lanes16x32"][self as usize]
+        ["free", "lanes4x64", "lanes8x64", "lanes16x32", "multi-line"][self as usize]
     }
 }
 

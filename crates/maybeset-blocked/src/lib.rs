@@ -4,7 +4,8 @@
 //! A classic filter's k probes touch k cache lines. Here the hash first picks one line, and then
 //! all k bits within it, so a key costs one cache miss. Most layouts cut the line into lanes and set
 //! one bit in each, which takes a few vector instructions. The price is space: by chance some lines
-//! get more keys than others, and those pass more strangers.
+//! get more keys than others, and those pass more strangers. At low rates that price would be high,
+//! so there a key has a pattern in each of a few lines (`multi_line.rs`).
 //!
 //! It is from Putze, Sanders and Singler, "Cache-, Hash- and Space-Efficient Bloom Filters" (2007).
 //!
@@ -23,9 +24,12 @@ mod kernel;
 mod lanes;
 mod layout;
 pub mod model;
+mod multi_line;
 #[cfg(feature = "parquet")]
 mod parquet;
 pub mod reference;
+#[cfg(target_has_atomic = "64")]
+mod shared;
 
 use maybeset_core::variant::Fixed;
 
@@ -36,7 +40,8 @@ pub use layout::Layout;
 pub use parquet::{ParquetError, ParquetFilter, ParquetValue, ParquetView};
 
 /// The fastest Bloom filter: a key costs one cache miss and a few vector instructions. It takes 5%
-/// more space than a classic filter at a rate of 1%, and 37% more at 1e-6.
+/// more space than a classic filter at a rate of 1%. Below a rate of 1e-4 a key has a few lines, which
+/// keeps the filter within 11% of a classic one.
 ///
 /// Needs the `blocked` feature of `maybeset`.
 ///

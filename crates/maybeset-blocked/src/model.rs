@@ -63,3 +63,30 @@ fn over_lane_fills(blocks: u64, lane_bits: u64, keys: u64, rate: impl Fn(f64, f6
         rate
     })
 }
+
+/// The exact rate with a pattern of 8 lanes of 64 bits in each of `parts` lines, when each of
+/// `regions` regions has that many parts of `part_lines` lines.
+///
+/// Given a region's load its parts are independent, so this is the rate of one part, to the power
+/// `parts`, averaged over that load.
+pub fn multi_line_fpr(regions: u64, parts: u32, part_lines: u64, keys: u64) -> f64 {
+    let rate = |load| power(salted_lanes_fpr(part_lines, 8, 64, load), parts);
+    if regions == 1 || rate(keys / regions / 2) == 1.0 {
+        return rate(keys / regions);
+    }
+    // A region has thousands of keys. The terms are then so smooth that a sample at every two
+    // thirds of a deviation gives their sum to 1e-19, and those 12 deviations down are as small.
+    let (mean, chance) = (keys as f64 / regions as f64, 1.0 / regions as f64);
+    let deviation = libm::sqrt(mean * (1.0 - chance));
+    let stride = if deviation < 12.0 {
+        1
+    } else {
+        (deviation / 1.5) as u64
+    };
+    let mut loads = 0_u64..;
+    let sampled = binomial_mean(keys as f64, chance, || match loads.next() {
+        Some(load) if load % stride == 0 && load as f64 >= mean - 12.0 * deviation => rate(load),
+        _ => 0.0,
+    });
+    (sampled * stride as f64).min(1.0)
+}

@@ -13,7 +13,7 @@ use maybeset_core::variant::Lines;
 use maybeset_core::variant::sizing::smallest;
 use maybeset_core::{Error, Target};
 
-use crate::kernel::Pattern;
+use crate::kernel::Kernels;
 use batch::hash_many;
 use layout::{BLOCK_BYTES, SPLIT_BLOCK, fpr_of};
 pub use value::ParquetValue;

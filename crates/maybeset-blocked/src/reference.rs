@@ -30,7 +30,7 @@ fn bit_in_block(layout: Layout, hash: u64, j: u64) -> u64 {
         Layout::Lanes4x64 => 64 * j + (salted(hash) >> 26),
         Layout::Lanes16x32 => 32 * j + (salted(remix(hash) >> (j % 2 * 32)) >> 27),
         // Half of the lane is in each half of the line, which suits 256-bit vectors.
-        Layout::Lanes8x64 => {
+        Layout::Lanes8x64 | Layout::MultiLine => {
             let bit = salted(hash) >> 26;
             256 * (bit / 32) + 32 * j + 31 - bit % 32
         }
@@ -40,8 +40,27 @@ fn bit_in_block(layout: Layout, hash: u64, j: u64) -> u64 {
 impl PlainBlocked {
     fn positions(&self, hash: u64) -> Vec<usize> {
         let (m, block_bits) = (self.bytes.len() as u64 * 8, self.layout.block_bits());
+        if self.layout == Layout::MultiLine {
+            return self.positions_in_several_lines(hash);
+        }
         let start = scale(hash, m / block_bits) * block_bits;
         Vec::from_iter((0..self.k).map(|j| (start + bit_in_block(self.layout, hash, j)) as usize))
+    }
+
+    /// The hash picks a region, and each remix of it a line in the next part of that region.
+    fn positions_in_several_lines(&self, hash: u64) -> Vec<usize> {
+        let (lines, parts) = (self.bytes.len() as u64 / 64, self.k / 8);
+        let regions = (lines / parts).div_ceil(256);
+        let part_lines = lines / parts / regions;
+        let (mut positions, mut remixed) = (Vec::new(), hash);
+        for part in 0..parts {
+            remixed = remix(remixed);
+            let first_line = (scale(hash, regions) * parts + part) * part_lines;
+            let line = first_line + scale(remixed >> 32 << 32, part_lines);
+            let bits = (0..8).map(|j| bit_in_block(self.layout, remixed ^ remixed >> 32, j));
+            positions.extend(bits.map(|bit| (512 * line + bit) as usize));
+        }
+        positions
     }
 }
 

@@ -57,6 +57,10 @@ impl BitGeometry for Classic {
         self.for_each_position(hash, |position| visit(Self::byte_of(position)));
     }
 
+    fn part_alignment(&self) -> Option<usize> {
+        None
+    }
+
     // A bit outside the part turns into no bit of its first word. That work hides behind the wait
     // for memory, which listing the part's own bits first would not.
     fn insert_part(&self, isa: Isa, part: &mut [u8], range: Range<usize>, hashes: &[u64]) {

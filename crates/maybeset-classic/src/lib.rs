@@ -27,6 +27,8 @@ mod probes;
 #[cfg(feature = "bitvec")]
 pub mod reference;
 mod sequence;
+#[cfg(target_has_atomic = "64")]
+mod shared;
 mod update;
 
 #[cfg(feature = "bitvec")]

@@ -34,7 +34,7 @@ impl<C: Cell> Probes<C> {
 
     /// What is in `cell`.
     #[inline(always)]
-    fn value<W: Words + ?Sized>(words: &W, cell: u64) -> u64 {
+    pub(crate) fn value<W: Words + ?Sized>(words: &W, cell: u64) -> u64 {
         let (index, shift) = Self::locate(cell);
         words.word(index) >> shift & Self::MASK
     }

@@ -11,7 +11,6 @@ conformance!(
     intersects,
     takes_positions,
     is_shared_between_threads,
-    survives_every_race,
     works_in_parallel,
 );
 

@@ -53,6 +53,10 @@ pub type CountingFilter = Fixed<Counting>;
 /// A read-only counting filter over the borrowed bytes of a file.
 pub type CountingView<'a> = Fixed<Counting, &'a [u8]>;
 
+/// A counting filter that many threads fill, query and remove from through `&self`.
+#[cfg(target_has_atomic = "64")]
+pub type AtomicCountingFilter = maybeset_core::variant::Atomic<Counting>;
+
 /// What only a counting filter has.
 pub trait CountingExt {
     /// How many counters have reached 15, and so will never return to zero.

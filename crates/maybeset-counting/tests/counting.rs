@@ -3,13 +3,14 @@
 use maybeset_core::variant::Reference;
 use maybeset_core::{Lookup, RemoveExt, conformance};
 use maybeset_counting::reference::PlainCounting;
-use maybeset_counting::{Counter, CountingExt, CountingFilter};
+use maybeset_counting::{AtomicCountingFilter, Counter, CountingExt, CountingFilter};
 
 conformance!(
     CountingFilter::builder(),
     matches_its_model,
     unions,
-    removes
+    removes,
+    is_shared_between_threads,
 );
 
 #[test]
@@ -24,6 +25,7 @@ fn removals_match_the_reference_in_a_crowded_filter() {
         let mut filter = builder.seed(1).build().unwrap();
         filter.insert_iter(0..500 / hashes);
         let mut plain = PlainCounting::copy_of(&filter);
+        let shared = AtomicCountingFilter::from(filter.clone());
         let (keys, mut removed) = (Vec::from_iter(0..1000), [false; 1000]);
         filter.remove_many_into(&keys, &mut removed);
         let expected = keys
@@ -31,6 +33,8 @@ fn removals_match_the_reference_in_a_crowded_filter() {
             .map(|key| plain.remove(filter.hasher().hash(key).bits()));
         assert!(expected.eq(removed) && removed.contains(&true) && removed.contains(&false));
         assert_eq!(plain.payloads(), [filter.as_bytes()]);
+        assert!(keys.iter().map(|key| shared.remove(key)).eq(removed));
+        assert_eq!(CountingFilter::from(shared), filter);
     }
 }
 
@@ -101,4 +105,35 @@ fn a_key_that_needs_more_than_a_counter_holds_is_not_removed() {
     filter.insert(&spread);
     assert!(filter.contains(&doubled) && !filter.remove(&doubled));
     assert_eq!(filter.as_bytes()[0], 0x11);
+}
+
+#[test]
+fn threads_that_come_and_go_never_hide_a_key_or_miscount() {
+    let builder = CountingFilter::builder().counters(2_000).hashes(4);
+    let mut before = builder.seed(1).build().unwrap();
+    before.insert_iter(0..200);
+    let shared = AtomicCountingFilter::from(before.clone());
+    std::thread::scope(|scope| {
+        let churn = [1_000..1_050, 1_025..1_075].map(|keys| {
+            let shared = &shared;
+            scope.spawn(move || {
+                for _ in 0..1_000 {
+                    shared.insert_iter(keys.clone());
+                    assert!(keys.clone().all(|key| shared.remove(&key)));
+                }
+            })
+        });
+        while !churn.iter().all(|thread| thread.is_finished()) {
+            assert!((0..200).all(|key| shared.contains(&key)));
+            // Each key has four counts, so a copy with half of a key would not divide.
+            let copy = shared.snapshot().unwrap();
+            let counts = copy
+                .as_bytes()
+                .iter()
+                .map(|byte| u32::from(byte % 16 + byte / 16));
+            assert_eq!(counts.sum::<u32>() % 4, 0);
+            std::thread::yield_now();
+        }
+    });
+    assert_eq!(CountingFilter::from(shared), before);
 }

@@ -77,6 +77,7 @@ impl<G: StageGeometry> ScalableBuilder<G> {
     /// # Errors
     /// If a setting is missing or out of range, or memory is refused.
     pub fn build(self) -> Result<Scalable<Fixed<G>>, Error> {
-        Scalable::empty(self.plan()?, self.options.hasher()?)
+        let plan = self.plan()?;
+        Scalable::empty(plan, self.options.hasher()?, plan.stage(0).geometry()?)
     }
 }

@@ -1,16 +1,18 @@
 //! The chain of stages, and how it grows.
 
 use alloc::vec::Vec;
+use core::convert::Infallible;
 
 use maybeset_core::format::MAX_SECTIONS;
 use maybeset_core::variant::{Fixed, Options, Shape};
 use maybeset_core::{Build, Describe, Error, KeyHasher, PastCapacity, Profile, Summary, calls};
 
-use crate::StageGeometry;
+use crate::{OpenStageFilter, StageGeometry};
 use crate::{Plan, ScalableBuilder, Stage};
 
-/// A filter that grows by adding stages of type `F`: `ClassicFilter` for the least space, or
-/// `BlockedFilter` for the most speed.
+/// A filter that grows by adding stages of type `F`. [`ScalableFilter`](crate::ScalableFilter) is
+/// the one to use, and `Scalable<ClassicFilter>` is the textbook construction, which is a little
+/// smaller and several times slower.
 ///
 /// The rate asked for bounds the whole chain, up to [`Plan::max_keys`] keys. Past that, or when
 /// the next stage cannot be allocated, `try_insert` refuses and `insert` lets the rate rise. Repeated
@@ -59,23 +61,7 @@ impl<G: StageGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
     /// # Errors
     /// If it cannot be allocated.
     pub fn empty_like(&self) -> Result<Scalable<Fixed<G>>, Error> {
-        Scalable::empty(self.plan, self.hasher)
-    }
-
-    /// The keys that were stored: all but the repeats and the false positives.
-    pub(crate) fn stored(&self) -> u64 {
-        self.stages
-            .iter()
-            .fold(0, |sum, stage| sum.saturating_add(stage.keys))
-    }
-
-    pub(crate) fn recount_room(&mut self) {
-        let in_stage = self
-            .stages
-            .last()
-            .map_or(0, |last| last.capacity.saturating_sub(last.keys));
-        self.overfill = 0;
-        self.room = in_stage.min(self.max_keys().saturating_sub(self.stored()));
+        Scalable::empty(self.plan, self.hasher, *self.stages[0].geometry())
     }
 }
 
@@ -90,8 +76,68 @@ impl<G: StageGeometry> Scalable<Fixed<G>> {
     calls!(insert: "ScalableFilter", "ScalableFilter::new(1_000, 0.01)?");
     calls!(try_insert: "ScalableFilter", "ScalableFilter::new(1_000, 0.01)?");
     calls!(load: "ScalableFilter", "ScalableFilter::from_keys([\"ada\"], 0.01)?");
+}
 
-    pub(crate) fn empty(plan: Plan, hasher: KeyHasher) -> Result<Self, Error> {
+impl<F> Scalable<F> {
+    /// The keys that were stored: all but the repeats and the false positives.
+    pub(crate) fn stored(&self) -> u64 {
+        self.stages
+            .iter()
+            .fold(0, |sum, stage| sum.saturating_add(stage.keys))
+    }
+
+    pub(crate) fn recount_room(&mut self) {
+        let in_stage = self
+            .stages
+            .last()
+            .map_or(0, |last| last.capacity.saturating_sub(last.keys));
+        self.overfill = 0;
+        self.room = in_stage.min(self.plan.max_keys().saturating_sub(self.stored()));
+    }
+
+    /// The same chain over another type of stage filter.
+    pub(crate) fn map<T>(self, mut convert: impl FnMut(F) -> T) -> Scalable<T> {
+        let Ok(chain) = self.try_map::<_, Infallible>(|filter| Ok(convert(filter)));
+        chain
+    }
+
+    pub(crate) fn try_map<T, E>(
+        self,
+        mut convert: impl FnMut(F) -> Result<T, E>,
+    ) -> Result<Scalable<T>, E> {
+        let Self {
+            plan,
+            hasher,
+            stages,
+            room,
+            overfill,
+        } = self;
+        let stage = |(index, stage): (usize, Stage<F>)| {
+            Ok(Stage::new(
+                index,
+                convert(stage.filter)?,
+                stage.capacity,
+                stage.keys,
+            ))
+        };
+        let stages = stages
+            .into_iter()
+            .enumerate()
+            .map(stage)
+            .collect::<Result<_, E>>()?;
+        Ok(Scalable {
+            plan,
+            hasher,
+            stages,
+            room,
+            overfill,
+        })
+    }
+}
+
+impl<F: OpenStageFilter> Scalable<F> {
+    /// A chain whose one stage is empty, and has the geometry `first`.
+    pub(crate) fn empty(plan: Plan, hasher: KeyHasher, first: F::Geometry) -> Result<Self, Error> {
         let mut filter = Self {
             plan,
             hasher,
@@ -99,7 +145,7 @@ impl<G: StageGeometry> Scalable<Fixed<G>> {
             room: 0,
             overfill: 0,
         };
-        filter.grow()?;
+        filter.push(first)?;
         Ok(filter)
     }
 
@@ -110,10 +156,24 @@ impl<G: StageGeometry> Scalable<Fixed<G>> {
             index as u64 + 1,
             1..=MAX_SECTIONS as u64,
         )?;
-        let plan = self.plan.stage(index);
-        let filter = Shape::new(plan.geometry()?, self.hasher).build()?;
-        self.stages
-            .push(Stage::new(index, filter, plan.capacity, 0));
+        self.push(
+            self.plan
+                .stage(index)
+                .geometry_after(self.stages[index - 1].geometry())?,
+        )
+    }
+
+    fn push(&mut self, geometry: F::Geometry) -> Result<(), Error> {
+        let (index, filter) = (
+            self.stages.len(),
+            F::empty(Shape::new(geometry, self.hasher))?,
+        );
+        self.stages.push(Stage::new(
+            index,
+            filter,
+            self.plan.stage(index).capacity,
+            0,
+        ));
         self.recount_room();
         Ok(())
     }

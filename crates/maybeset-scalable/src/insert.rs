@@ -3,12 +3,12 @@
 use maybeset_core::kernel::pipeline::{check_answers, take_answers};
 use maybeset_core::kernel::stages::{Stage as _, insert_absent};
 use maybeset_core::kernel::tuning::CHUNK;
-use maybeset_core::variant::Fixed;
+use maybeset_core::variant::{Fixed, Geometry};
 use maybeset_core::{Error, Filter, Key, KeyHash, Target, TryInsert, with_simd};
 
 use crate::Scalable;
-use crate::StageGeometry;
 use crate::lookup::any_has;
+use crate::{OpenStageFilter, StageGeometry};
 
 /// What to do with a new key for which there is no room within the bound.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,7 +17,7 @@ enum WhenFull {
     Overfill,
 }
 
-impl<G: StageGeometry> Scalable<Fixed<G>> {
+impl<F: OpenStageFilter> Scalable<F> {
     #[inline(always)]
     fn add(&mut self, hash: u64, when_full: WhenFull) -> Result<bool, Error> {
         let chain = &*self;
@@ -43,14 +43,14 @@ impl<G: StageGeometry> Scalable<Fixed<G>> {
         let last = &self.stages[self.stages.len() - 1];
         if last
             .geometry()
-            .contains(self.hasher.isa(), last.as_bytes(), last.own(hash))
+            .contains(self.hasher.isa(), last.filter.words(), last.own(hash))
         {
             return Ok(false);
         }
-        if when_full == WhenFull::Refuse && self.stored() >= self.max_keys() {
+        if when_full == WhenFull::Refuse && self.stored() >= self.plan.max_keys() {
             let Target { fpr, .. } = self.plan.target();
             return Err(Error::Full {
-                max_keys: self.max_keys(),
+                max_keys: self.plan.max_keys(),
                 fpr,
             });
         }
@@ -130,7 +130,7 @@ impl<G: StageGeometry> Scalable<Fixed<G>> {
     }
 }
 
-impl<G: StageGeometry> Filter for Scalable<Fixed<G>> {
+impl<F: OpenStageFilter> Filter for Scalable<F> {
     #[inline]
     fn insert_unchecked(&mut self, hash: KeyHash) -> bool {
         self.add(hash.bits(), WhenFull::Overfill) == Ok(true)
@@ -150,7 +150,7 @@ impl<G: StageGeometry> Filter for Scalable<Fixed<G>> {
     }
 }
 
-impl<G: StageGeometry> TryInsert for Scalable<Fixed<G>> {
+impl<F: OpenStageFilter> TryInsert for Scalable<F> {
     fn try_insert_many_unchecked(
         &mut self,
         hashes: &[KeyHash],

@@ -15,9 +15,15 @@
 #![no_std]
 
 extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
 
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+mod atomic;
 mod builder;
 mod chain;
+mod either;
+mod geometry;
 mod insert;
 mod lookup;
 mod plan;
@@ -25,14 +31,19 @@ pub mod reference;
 mod stage;
 mod stored;
 
-use maybeset_classic::{ClassicFilter, ClassicView};
+use maybeset_core::variant::Fixed;
 
+#[cfg(all(feature = "std", target_has_atomic = "64"))]
+pub use atomic::AtomicScalableFilter;
 pub use builder::ScalableBuilder;
 pub use chain::Scalable;
+pub use either::EitherStage;
+pub use geometry::StageGeometry;
 pub use plan::{Plan, StagePlan};
-pub use stage::{Stage, StageGeometry};
+pub use stage::{OpenStageFilter, Stage, StageFilter};
 
-/// A Bloom filter that grows, and keeps the rate asked for at every size.
+/// A Bloom filter that grows, and keeps the rate asked for at every size. Its stages are blocked
+/// filters. It also opens a file with classic stages, which then goes on growing by those.
 ///
 /// Needs the `scalable` feature of `maybeset`.
 ///
@@ -45,7 +56,7 @@ pub use stage::{Stage, StageGeometry};
 /// assert!(seen.expected_fpr(100_000) <= 0.01);
 /// # Ok::<(), maybeset::Error>(())
 /// ```
-pub type ScalableFilter = Scalable<ClassicFilter>;
+pub type ScalableFilter = Scalable<Fixed<EitherStage>>;
 
 /// A read-only scalable filter over the borrowed bytes of a file.
-pub type ScalableView<'a> = Scalable<ClassicView<'a>>;
+pub type ScalableView<'a> = Scalable<Fixed<EitherStage, &'a [u8]>>;

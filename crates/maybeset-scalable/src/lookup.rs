@@ -1,36 +1,34 @@
 //! Reading the chain.
 
+use maybeset_core::kernel::Isa;
 use maybeset_core::kernel::pipeline::{check_lengths, distance};
 use maybeset_core::kernel::stages::{Stage as _, any_has_many, goes_key_by_key};
-use maybeset_core::kernel::{Isa, Prefetcher};
-use maybeset_core::variant::Fixed;
+use maybeset_core::kernel::words::Words;
+use maybeset_core::variant::Geometry;
 use maybeset_core::{KeyHash, KeyHasher, Lookup, Target, with_simd};
 
-use crate::StageGeometry;
 use crate::{Scalable, Stage};
+use crate::{StageFilter, StageGeometry};
 
 /// Whether any of `stages` has `hash`. The newest is the largest, so a hit is likeliest there.
 #[inline(always)]
-pub(crate) fn any_has<G: StageGeometry, S: AsRef<[u8]>>(
-    isa: Isa,
-    stages: &[Stage<Fixed<G, S>>],
-    hash: u64,
-) -> bool {
+pub(crate) fn any_has<F: StageFilter>(isa: Isa, stages: &[Stage<F>], hash: u64) -> bool {
+    let mut found = false;
     for stage in stages.iter().rev() {
-        if stage
+        found = stage
             .geometry()
-            .has_unlikely(isa, stage.as_bytes(), stage.own(hash))
-        {
-            return true;
-        }
+            .or_has(found, isa, stage.filter.words(), stage.own(hash));
     }
-    false
+    found
 }
 
-impl<G: StageGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
+impl<F: StageFilter> Scalable<F> {
     #[inline(always)]
     pub(crate) fn goes_key_by_key(&self, keys: usize) -> bool {
-        let largest = self.stages.last().map_or(0, |last| last.as_bytes().len());
+        let largest = self
+            .stages
+            .last()
+            .map_or(0, |last| last.filter.words().byte_len());
         goes_key_by_key(keys, largest)
     }
 
@@ -39,8 +37,8 @@ impl<G: StageGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
     #[inline(always)]
     pub(crate) fn prefetch(&self, hashes: &[u64]) {
         let stages = self.stages.iter().rev();
-        for stage in stages.take_while(|stage| distance(stage.as_bytes().len(), 1) > 0) {
-            let prefetcher = Prefetcher::new(stage.as_bytes());
+        for stage in stages.take_while(|stage| distance(stage.filter.words().byte_len(), 1) > 0) {
+            let prefetcher = stage.filter.words().prefetcher();
             for &hash in hashes {
                 let geometry = stage.geometry();
                 geometry.for_first_lines(stage.own(hash), |offset| prefetcher.fetch(offset));
@@ -49,7 +47,7 @@ impl<G: StageGeometry, S: AsRef<[u8]>> Scalable<Fixed<G, S>> {
     }
 }
 
-impl<G: StageGeometry, S: AsRef<[u8]>> Lookup for Scalable<Fixed<G, S>> {
+impl<F: StageFilter> Lookup for Scalable<F> {
     #[inline(always)]
     fn hasher(&self) -> &KeyHasher {
         &self.hasher

@@ -7,6 +7,8 @@ use maybeset_core::variant::Geometry;
 use maybeset_core::variant::model::collision_fpr;
 use maybeset_core::{Error, Target};
 
+use crate::StageGeometry;
+
 /// The share of the rate that is set aside for hash collisions. It costs 0.13 bits per key, and
 /// allows a billion keys at a rate of 1e-9.
 const COLLISION_SHARE: f64 = 1.0 / 16.0;
@@ -43,11 +45,18 @@ impl StagePlan {
     /// # Errors
     /// If it would pass the size limit.
     pub fn geometry<G: Geometry>(self) -> Result<G, Error> {
+        self.sized_by(G::sized_for)
+    }
+
+    /// The smallest stage that keeps this plan, in a chain whose newest stage is `before`.
+    pub(crate) fn geometry_after<G: StageGeometry>(self, before: &G) -> Result<G, Error> {
+        self.sized_by(|keys, fpr| before.next_sized_for(keys, fpr))
+    }
+
+    fn sized_by<G>(self, sized_for: impl FnOnce(u64, f64) -> Option<G>) -> Result<G, Error> {
         let Self { capacity, fpr } = self;
-        (fpr.is_normal()
-            .then(|| G::sized_for(self.offered(), fpr))
-            .flatten())
-        .ok_or(Error::TooLarge { capacity, fpr })
+        let geometry = fpr.is_normal().then(|| sized_for(self.offered(), fpr));
+        geometry.flatten().ok_or(Error::TooLarge { capacity, fpr })
     }
 }
 

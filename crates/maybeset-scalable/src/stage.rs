@@ -1,52 +1,53 @@
-//! One link of the chain, and what a chain asks of its stages' variant.
+//! One link of the chain.
 
-use maybeset_blocked::Blocked;
-use maybeset_classic::Classic;
-use maybeset_core::format::Variant;
-use maybeset_core::kernel::tuning::PROBES_BEFORE_BRANCH;
-use maybeset_core::kernel::{Isa, stages};
-use maybeset_core::variant::{BitGeometry, Fixed, Geometry};
-use maybeset_core::{Lookup, split_mix};
+use maybeset_core::kernel::stages;
+use maybeset_core::kernel::words::Words;
+use maybeset_core::variant::{Fixed, Shape};
+use maybeset_core::{Error, Filter, Lookup, split_mix};
 
-/// A geometry that the stages of a chain can have.
-pub trait StageGeometry: BitGeometry {
-    /// The code in files of a chain of these.
-    const CHAIN: Variant;
+use crate::StageGeometry;
 
-    /// Whether the stage has `hash`, which is likely to be absent, as it is from most stages.
-    fn has_unlikely(&self, isa: Isa, bytes: &[u8], hash: u64) -> bool;
+/// The filter in a stage: a plain one, a view, or one that threads share.
+pub trait StageFilter: Lookup {
+    /// Its algorithm.
+    type Geometry: StageGeometry;
+    /// Its storage, as kernels read it.
+    type Words: Words + ?Sized;
 
-    /// Calls `visit` with a byte offset in each line that
-    /// [`has_unlikely`](Self::has_unlikely) always reads.
-    fn for_first_lines(&self, hash: u64, visit: impl FnMut(usize));
+    /// Its size, k and layout.
+    fn geometry(&self) -> &Self::Geometry;
+
+    /// Its bits.
+    fn words(&self) -> &Self::Words;
 }
 
-impl StageGeometry for Classic {
-    const CHAIN: Variant = Variant::Scalable;
+/// A [`StageFilter`] that a chain can add and fill.
+pub trait OpenStageFilter: StageFilter + Filter + Sized {
+    /// An empty one.
+    ///
+    /// # Errors
+    /// If it cannot be allocated.
+    fn empty(shape: Shape<Self::Geometry>) -> Result<Self, Error>;
+}
+
+impl<G: StageGeometry, S: AsRef<[u8]>> StageFilter for Fixed<G, S> {
+    type Geometry = G;
+    type Words = [u8];
 
     #[inline(always)]
-    fn has_unlikely(&self, _: Isa, bytes: &[u8], hash: u64) -> bool {
-        self.contains_unlikely(bytes, hash)
+    fn geometry(&self) -> &G {
+        self.shape().geometry()
     }
 
     #[inline(always)]
-    fn for_first_lines(&self, hash: u64, visit: impl FnMut(usize)) {
-        let first = self.cells_of(hash).take(PROBES_BEFORE_BRANCH as usize);
-        first.map(Self::byte_of).for_each(visit);
+    fn words(&self) -> &[u8] {
+        self.as_bytes()
     }
 }
 
-impl StageGeometry for Blocked {
-    const CHAIN: Variant = Variant::ScalableBlocked;
-
-    #[inline(always)]
-    fn has_unlikely(&self, isa: Isa, bytes: &[u8], hash: u64) -> bool {
-        self.contains(isa, bytes, hash)
-    }
-
-    #[inline(always)]
-    fn for_first_lines(&self, hash: u64, visit: impl FnMut(usize)) {
-        self.for_each_line(hash, visit);
+impl<G: StageGeometry> OpenStageFilter for Fixed<G> {
+    fn empty(shape: Shape<G>) -> Result<Self, Error> {
+        shape.build()
     }
 }
 
@@ -92,15 +93,16 @@ impl<F: Lookup> stages::Stage for Stage<F> {
     }
 }
 
-impl<G: StageGeometry, S: AsRef<[u8]>> Stage<Fixed<G, S>> {
+impl<F: StageFilter> Stage<F> {
     /// Its size, k and layout.
     #[inline(always)]
-    pub fn geometry(&self) -> &G {
-        self.filter.shape().geometry()
+    pub fn geometry(&self) -> &F::Geometry {
+        self.filter.geometry()
     }
+}
 
+impl<G: StageGeometry, S: AsRef<[u8]>> Stage<Fixed<G, S>> {
     /// Its bits.
-    #[inline(always)]
     pub fn as_bytes(&self) -> &[u8] {
         self.filter.as_bytes()
     }

@@ -4,18 +4,19 @@ use maybeset_blocked::reference::PlainBlocked;
 use maybeset_blocked::{Blocked, BlockedFilter};
 use maybeset_classic::Classic;
 use maybeset_classic::reference::PlainClassic;
-use maybeset_core::conformance::check_reference;
+use maybeset_core::conformance::{check_reference, check_sharing};
+use maybeset_core::format::Stored;
 use maybeset_core::variant::Fixed;
 use maybeset_core::{Error, Lookup};
 use maybeset_scalable::reference::PlainScalable;
-use maybeset_scalable::{Scalable, ScalableFilter, StageGeometry};
+use maybeset_scalable::{AtomicScalableFilter, Scalable, ScalableFilter, StageGeometry};
 
 mod classic_stages {
-    maybeset_core::conformance!(super::ScalableFilter::builder());
+    maybeset_core::conformance!(super::Scalable::<maybeset::ClassicFilter>::builder());
 }
 
 mod blocked_stages {
-    maybeset_core::conformance!(super::Scalable::<super::BlockedFilter>::builder());
+    maybeset_core::conformance!(super::ScalableFilter::builder());
 }
 
 #[test]
@@ -30,6 +31,67 @@ fn chains_match_the_reference() {
             .fpr(fpr);
         check_reference::<_, PlainScalable<PlainBlocked>>(blocked.seed(1).build().unwrap());
     }
+}
+
+#[test]
+fn threads_share_a_chain_while_it_grows() {
+    for fpr in [0.3, 0.01, 1e-9] {
+        let blocked = ScalableFilter::builder().capacity(20).fpr(fpr).seed(1);
+        let classic = Scalable::<Fixed<Classic>>::builder()
+            .capacity(20)
+            .fpr(fpr)
+            .seed(1);
+        for empty in [blocked.build().unwrap(), classic.build().unwrap().into()] {
+            check_sharing(&empty, |shared: &AtomicScalableFilter| {
+                shared.snapshot().unwrap()
+            });
+        }
+    }
+}
+
+#[test]
+fn the_default_has_blocked_stages_and_a_file_of_classic_ones_goes_on_as_it_was() {
+    let mut default = ScalableFilter::builder()
+        .capacity(20)
+        .fpr(0.01)
+        .seed(1)
+        .build()
+        .unwrap();
+    let mut blocked = Scalable::<BlockedFilter>::builder()
+        .capacity(20)
+        .fpr(0.01)
+        .seed(1)
+        .build()
+        .unwrap();
+    default.insert_iter(0..1000);
+    blocked.insert_iter(0..1000);
+    assert_eq!(default.payloads(), blocked.payloads());
+
+    let mut classic = Scalable::<Fixed<Classic>>::builder()
+        .capacity(20)
+        .fpr(0.01)
+        .seed(1)
+        .build()
+        .unwrap();
+    classic.insert_iter(0..100);
+    let mut opened = ScalableFilter::from_bytes(&classic.to_bytes()).unwrap();
+    assert_eq!(
+        opened.empty_like().unwrap().to_bytes(),
+        classic.empty_like().unwrap().to_bytes()
+    );
+    classic.insert_iter(100..1000);
+    opened.insert_iter(100..1000);
+    assert_eq!(opened.to_bytes(), classic.to_bytes());
+}
+
+#[test]
+fn ratios_that_outrun_blocked_stages_still_keep_the_rate() {
+    let builder = ScalableFilter::builder().capacity(10).fpr(0.01).seed(1);
+    let mut filter = builder.growth(1.1).tightening(0.1).build().unwrap();
+    filter
+        .try_insert_many(&Vec::from_iter(0..20_000), None)
+        .unwrap();
+    assert!(filter.stages().len() > 50 && filter.current_fpr() < 0.01);
 }
 
 /// Fills 30 chains from a first capacity of 100 to 100,000 keys, and looks at each full stage.

@@ -115,8 +115,8 @@ pub mod traits {
         TryInsertExt, Union,
     };
     #[cfg(target_has_atomic = "64")]
-    pub use maybeset_core::{ConcurrentFilter, ConcurrentFilterExt};
-    #[cfg(feature = "rayon")]
+    pub use maybeset_core::{ConcurrentFilter, ConcurrentFilterExt, ConcurrentRemove};
+    #[cfg(all(feature = "rayon", target_has_atomic = "64"))]
     pub use maybeset_core::{ParallelInsert, ParallelLookup};
     #[cfg(feature = "counting")]
     pub use maybeset_counting::CountingExt;
@@ -128,6 +128,10 @@ pub mod atomic {
     pub use maybeset_blocked::AtomicBlockedFilter;
     #[cfg(all(feature = "classic", target_has_atomic = "64"))]
     pub use maybeset_classic::AtomicClassicFilter;
+    #[cfg(all(feature = "counting", target_has_atomic = "64"))]
+    pub use maybeset_counting::AtomicCountingFilter;
+    #[cfg(all(feature = "scalable", feature = "std", target_has_atomic = "64"))]
+    pub use maybeset_scalable::AtomicScalableFilter;
 }
 
 /// Builders, and what describes a filter's size and layout.
@@ -143,7 +147,7 @@ pub mod build {
     #[cfg(feature = "counting")]
     pub use maybeset_counting::{Counting, CountingBuilder};
     #[cfg(feature = "scalable")]
-    pub use maybeset_scalable::{Plan, ScalableBuilder, Stage, StagePlan};
+    pub use maybeset_scalable::{EitherStage, Plan, ScalableBuilder, Stage, StagePlan};
     #[cfg(feature = "window")]
     pub use maybeset_window::WindowBuilder;
 }
@@ -198,7 +202,7 @@ pub mod variant {
     pub use maybeset_core::format::Stored;
     pub use maybeset_core::kernel::Isa;
     #[cfg(target_has_atomic = "64")]
-    pub use maybeset_core::variant::Atomic;
+    pub use maybeset_core::variant::{Atomic, shared::SharedGeometry};
     pub use maybeset_core::variant::{
         BitGeometry, CountingGeometry, Fixed, Geometry, Lines, MergeGeometry,
     };

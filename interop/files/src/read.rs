@@ -25,6 +25,10 @@ files!(
     "scalable-blocked",
     "window-inserts",
     "window-time",
+    "classic-mix",
+    "classic-ignoring-case",
+    "blocked-multi-line",
+    "scalable-with-blocked-stages",
 );
 
 /// Every kind of key, as its JSON in `keys.tsv` and its hash.

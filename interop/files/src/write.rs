@@ -15,7 +15,10 @@ const SEED: u64 = 0xfedc_ba98_7654_3210;
 fn empty(name: &str, isa: Isa) -> Result<AnyFilter, maybeset::Error> {
     macro_rules! builder {
         ($filter:ty) => {
-            <$filter>::builder().seed(SEED).isa(isa)
+            <$filter>::builder()
+                .seed(SEED)
+                .hash(HashKind::Xxh3)
+                .isa(isa)
         };
     }
     let classic = builder!(ClassicFilter).capacity(170).fpr(0.05);
@@ -43,7 +46,7 @@ fn empty(name: &str, isa: Isa) -> Result<AnyFilter, maybeset::Error> {
             .build()?
             .into(),
         "blocked-lanes16x32" => blocked(Layout::Lanes16x32).build()?.into(),
-        "scalable" => builder!(ScalableFilter)
+        "scalable" => builder!(Scalable<ClassicFilter>)
             .capacity(10)
             .fpr(0.1)
             .build()?
@@ -54,6 +57,13 @@ fn empty(name: &str, isa: Isa) -> Result<AnyFilter, maybeset::Error> {
         }
         "window-inserts" => window.capacity(150).build()?.into(),
         "window-time" => window.capacity(40).period(DAY).build()?.into(),
+        "classic-mix" => classic.hash(HashKind::Mix).build()?.into(),
+        "classic-ignoring-case" => classic.ignore_ascii_case(true).build()?.into(),
+        "blocked-multi-line" => blocked(Layout::MultiLine).hashes(24).build()?.into(),
+        "scalable-with-blocked-stages" => {
+            let builder = builder!(ScalableFilter).hash(HashKind::Mix);
+            builder.capacity(20).fpr(0.1).build()?.into()
+        }
         _ => unreachable!("{name} has no recipe"),
     })
 }
@@ -110,10 +120,19 @@ fn parquet(isa: Isa) -> ParquetFilter {
 /// not: prefetching, and the positions on each side of 2^24 cells.
 fn check_large(isa: Isa) -> Result<(), maybeset::Error> {
     const EDGE: u64 = 1 << 24;
-    let classic = ClassicFilter::builder().hashes(9).seed(SEED).isa(isa);
-    let counting = CountingFilter::builder().hashes(9).seed(SEED).isa(isa);
+    let classic = ClassicFilter::builder()
+        .hashes(9)
+        .hash(HashKind::Xxh3)
+        .seed(SEED)
+        .isa(isa);
+    let counting = CountingFilter::builder()
+        .hashes(9)
+        .hash(HashKind::Xxh3)
+        .seed(SEED)
+        .isa(isa);
     let blocked = BlockedFilter::builder()
         .layout(Layout::Lanes8x64)
+        .hash(HashKind::Xxh3)
         .seed(SEED)
         .isa(isa);
     let filters: [(AnyFilter, u64); 4] = [
@@ -131,7 +150,12 @@ fn check_large(isa: Isa) -> Result<(), maybeset::Error> {
             0x3324_3725_1412_ce82,
         ),
     ];
-    for (mut filter, checksum) in filters {
+    let regions = blocked
+        .layout(Layout::MultiLine)
+        .hashes(24)
+        .hash(HashKind::Mix);
+    let regions = (regions.bits(EDGE).build()?.into(), 0x70f2_55d5_fc0b_9d74);
+    for (mut filter, checksum) in filters.into_iter().chain([regions]) {
         filter.insert_iter(0..3_000);
         assert!(
             filter.to_bytes().ends_with(&checksum.to_le_bytes()),

@@ -4,17 +4,12 @@ use std::hash::{BuildHasher, RandomState};
 
 use anyhow::{Context, Result, ensure};
 use maybeset::Error;
-use maybeset::build::{Blocked, Classic, ScalableBuilder};
 use maybeset::key::{HashKind, KeyHash, KeyHasher};
 use maybeset::prelude::*;
-use maybeset::variant::{Fixed, StageGeometry};
 
 use super::hash_set::HashSet;
 use crate::recipe::first_capacity;
 use crate::{filling, text};
-
-/// Down to this rate, a blocked filter is many times faster for under twice the memory.
-const LOWEST_BLOCKED_FPR: f64 = 1e-6;
 
 /// Below this rate, a scalable filter takes more bits per key than the 64-bit hash itself.
 const LOWEST_FILTER_FPR: f64 = 1e-12;
@@ -33,11 +28,7 @@ pub enum Memory {
 impl Memory {
     /// `lines` is the number of distinct lines, if it is known.
     pub fn new(fpr: f64, lines: Option<u64>, ignores_case: bool) -> Result<Self> {
-        let filter = match fpr {
-            ..LOWEST_FILTER_FPR => None,
-            ..LOWEST_BLOCKED_FPR => Some(scalable::<Classic>(fpr, lines, ignores_case)),
-            _ => Some(scalable::<Blocked>(fpr, lines, ignores_case)),
-        };
+        let filter = (fpr >= LOWEST_FILTER_FPR).then(|| scalable(fpr, lines, ignores_case));
         match filter {
             None | Some(Err(Error::BeyondHash { .. })) => {
                 // The count is a slight overestimate, so a near miss is left to `insert`.
@@ -76,15 +67,8 @@ impl Memory {
 
 /// If the distinct `lines` are known, the first stage holds them all, so that each costs one stage's
 /// probes however many there are. It still grows if a file has.
-fn scalable<G: StageGeometry>(
-    fpr: f64,
-    lines: Option<u64>,
-    ignores_case: bool,
-) -> Result<AnyFilter, Error>
-where
-    AnyFilter: From<Scalable<Fixed<G>>>,
-{
-    let builder = ScalableBuilder::<G>::default().fpr(fpr);
+fn scalable(fpr: f64, lines: Option<u64>, ignores_case: bool) -> Result<AnyFilter, Error> {
+    let builder = ScalableFilter::builder().fpr(fpr);
     let builder = match lines {
         // Later stages are unlikely, so the first gets half of the rate.
         Some(lines) => builder.capacity(lines).tightening(0.5),

@@ -27,8 +27,8 @@ fn info_reports_keys_fill_and_rate() {
             (9800.0..10_200.0).contains(&number("estimated_keys")),
             "{info}"
         );
-        // Half of the keys that would set half of the bits set 1 - sqrt(1/2) of them.
-        assert!((0.25..0.35).contains(&number("fill")), "{info}");
+        let expected_fill = 1.0 - (-10_000.0 * number("hashes") / number("cells")).exp();
+        assert!((number("fill") - expected_fill).abs() < 0.01, "{info}");
         assert!(
             number("current_fpr") < number("target_fpr") / 10.0,
             "{info}"

@@ -99,7 +99,7 @@ fn refuses_unequal_slices<F: Subject>(before: &F, call: impl Fn(&mut F, &[u64], 
 
 /// Writes a `#[test]` for each check of the suite, on the filters that a builder makes. After the
 /// builder come the checks of optional traits: `unions`, `intersects`, `removes`, `takes_positions`,
-/// `is_shared_between_threads`, `survives_every_race` and `works_in_parallel`; and
+/// `is_shared_between_threads`, and `works_in_parallel`; and
 /// `matches_its_model` where the model is exact. A variant also calls [`check_reference`] on a
 /// filter of each size and layout that has kernels of its own. One whose window is its last
 /// `capacity` inserts puts `forgetful:` before the builder.

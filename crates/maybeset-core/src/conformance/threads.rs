@@ -1,127 +1,126 @@
-//! What filters of plain bits do on several threads.
+//! Filters on several threads.
 
 use std::prelude::rust_2024::*;
-use std::sync::Barrier;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{thread, vec};
 
-use fearless_simd::Fallback;
-
-use super::{Maker, RATES};
-use crate::variant::shared::insert::{SharedWord, set_bits};
+use super::{Maker, RATES, Subject};
+use crate::variant::shared::SharedGeometry;
 use crate::variant::{Atomic, BitGeometry, Fixed};
-use crate::{Lookup, ParallelInsert, ParallelLookup};
+use crate::{
+    ConcurrentFilter, ConcurrentFilterExt, FilterExt, LookupExt, ParallelInsert, ParallelLookup,
+};
 
-/// Racing threads lose no key, each new key is new to someone, a returned insert is seen by others,
-/// and the bits are those of the plain filter, which is never copied.
-pub fn is_shared_between_threads<G: BitGeometry>(maker: &Maker<Fixed<G>>) {
-    let keys: Vec<u64> = (0..20_000).collect();
+/// Keys that racing threads insert between two meetings.
+const STRETCH: usize = 50;
+
+/// [`check_sharing`] for a filter of fixed size, whose shared form is never a copy.
+pub fn is_shared_between_threads<G: SharedGeometry>(maker: &Maker<Fixed<G>>) {
     for (capacity, fpr) in RATES
         .map(|fpr| (20_000, fpr))
         .into_iter()
         .chain([(1_000_000, 1e-9)])
     {
         let empty = maker.make(capacity, fpr, 1);
-        let (mut plain, address) = (empty.clone(), empty.as_bytes().as_ptr());
-        plain.insert_many(&keys);
-        let (shared, start, published) = (Atomic::from(empty), Barrier::new(4), AtomicU64::new(0));
-        let (by_single, by_batch) = thread::scope(|scope| {
-            let single = scope.spawn(|| {
-                start.wait();
-                let insert = |key: &u64| {
-                    (
-                        shared.insert(key),
-                        published.store(key + 1, Ordering::Release),
-                    )
-                        .0
-                };
-                keys.iter().map(insert).collect::<Vec<bool>>()
-            });
-            let batch = scope.spawn(|| {
-                let mut was_new = vec![false; keys.len()];
-                start.wait();
-                shared.insert_many_into(&keys, &mut was_new);
-                was_new
-            });
-            scope.spawn(|| {
-                start.wait();
-                shared.insert_many(&keys[10_000..]);
-            });
-            start.wait();
-            while !single.is_finished() {
-                let done = published.load(Ordering::Acquire);
-                assert!(
-                    shared
-                        .contains_iter(done.saturating_sub(60)..done)
-                        .all(|found| found)
-                );
-                thread::yield_now();
-            }
-            (single.join().unwrap(), batch.join().unwrap())
-        });
-        if fpr <= 1e-9 {
-            assert!((0..10_000).all(|index| by_single[index] || by_batch[index]));
-        }
-        assert!(
-            shared
-                .contains_iter(0..40_000)
-                .eq(plain.contains_iter(0..40_000))
+        check_sharing(&empty, |shared: &Atomic<G>| shared.snapshot().unwrap());
+        let address = empty.as_bytes().as_ptr();
+        assert_eq!(
+            Fixed::from(Atomic::from(empty)).as_bytes().as_ptr(),
+            address
         );
-        assert!((0..40_000).all(|key| shared.contains(&key) == plain.contains(&key)));
-        assert_eq!(shared.estimated_len(), plain.estimated_len());
-        assert!((shared.current_fpr() / plain.current_fpr() - 1.0).abs() < 1e-9);
-        assert_eq!(shared.snapshot().unwrap(), plain);
-        let back = Fixed::from(shared);
-        assert!(back == plain && back.as_bytes().as_ptr() == address);
-
-        let alone = Atomic::from(maker.make(capacity, fpr, 1));
-        alone.insert_many(&keys[..5]);
-        alone.insert_iter(&keys[5..]);
-        assert_eq!(Fixed::from(alone), plain);
     }
 }
 
-impl SharedWord for loom::sync::atomic::AtomicU64 {
-    fn get(&self) -> u64 {
-        self.load(Ordering::Relaxed)
-    }
+/// One thread alone gives the plain filter. Racing threads lose no key, at most one of them is told
+/// that a key is new, and a returned insert is seen by lookups and by snapshots.
+pub fn check_sharing<F, A>(empty: &F, snapshot: impl Fn(&A) -> F)
+where
+    F: Subject + From<A>,
+    A: ConcurrentFilter + From<F>,
+{
+    let keys: Vec<u64> = (0..20_000).collect();
+    let (mut plain, alone) = (empty.clone(), A::from(empty.clone()));
+    let repeated = [&keys[..3000], &keys[2000..9000]].concat();
+    let (mut expected, mut was_new) = (vec![false; repeated.len()], vec![false; repeated.len()]);
+    plain.insert_many_into(&repeated, &mut expected);
+    alone.insert_many_into(&repeated, &mut was_new);
+    assert!(
+        was_new == expected && (8_990..9_100).all(|key| alone.insert(&key) == plain.insert(&key))
+    );
+    plain.insert_iter(&keys[9_100..]);
+    alone.insert_many(&keys[9_100..9_105]);
+    alone.insert_iter(&keys[9_105..]);
+    assert!(
+        alone
+            .contains_iter(0..40_000)
+            .eq(plain.contains_iter(0..40_000))
+    );
+    assert!((0..40_000).all(|key| alone.contains(&key) == plain.contains(&key)));
+    assert_eq!(alone.estimated_len(), plain.estimated_len());
+    assert!((alone.current_fpr() / plain.current_fpr() - 1.0).abs() < 1e-9);
+    assert!(snapshot(&alone) == plain && F::from(alone) == plain);
 
-    fn set(&self, bits: u64) -> u64 {
-        self.fetch_or(bits, Ordering::Relaxed)
-    }
-}
-
-/// Under loom, with up to two preemptions: when two threads insert one key, each sees all of its
-/// bits once its own call returns, and at least one is told that the key is new.
-pub fn survives_every_race<G: BitGeometry>(maker: &Maker<Fixed<G>>) {
-    let mut model = loom::model::Builder::new();
-    model.preemption_bound = Some(2);
-    for fpr in [0.3, 0.1] {
-        let shape = *maker.make(4, fpr, 1).shape();
-        model.check(move || {
-            let words =
-                (0..shape.size_in_bytes() / 8).map(|_| loom::sync::atomic::AtomicU64::new(0));
-            let words = std::sync::Arc::new(Vec::from_iter(words));
-            let insert = move || {
-                let hash = shape.hasher().hash("ada").bits();
-                let was_new = set_bits(Fallback::new(), *shape.geometry(), &words, hash);
-                for position in shape.positions("ada") {
-                    assert_eq!(
-                        words[position as usize / 64].get() >> (position % 64) & 1,
-                        1
-                    );
+    let (shared, arrived, published) =
+        (A::from(empty.clone()), AtomicU64::new(0), AtomicU64::new(0));
+    // The two racers meet often, or one would soon be far ahead of the other.
+    let race = |insert: &dyn Fn(&[u64], &mut [bool])| {
+        let mut was_new = vec![false; keys.len()];
+        for (meeting, (keys, was_new)) in
+            (1..).zip(keys.chunks(STRETCH).zip(was_new.chunks_mut(STRETCH)))
+        {
+            arrived.fetch_add(1, Ordering::Relaxed);
+            for spins in (0..).take_while(|_| arrived.load(Ordering::Relaxed) < 2 * meeting) {
+                if spins > 10_000 {
+                    thread::sleep(core::time::Duration::from_micros(20));
                 }
-                was_new
-            };
-            let other = loom::thread::spawn(insert.clone());
-            assert!(insert() | other.join().unwrap());
+            }
+            insert(keys, was_new);
+            published.fetch_max(meeting * STRETCH as u64, Ordering::Release);
+        }
+        was_new
+    };
+    let one_by_one = |keys: &[u64], was_new: &mut [bool]| {
+        keys.iter()
+            .zip(was_new)
+            .for_each(|(key, was_new)| *was_new = shared.insert(key));
+    };
+    let (first, second) = thread::scope(|scope| {
+        let first = scope.spawn(|| race(&one_by_one));
+        let second = scope.spawn(|| {
+            race(&|keys, was_new| {
+                one_by_one(&keys[..STRETCH / 2], &mut was_new[..STRETCH / 2]);
+                shared.insert_many_into(&keys[STRETCH / 2..], &mut was_new[STRETCH / 2..]);
+            })
         });
+        scope.spawn(|| shared.insert_many(&keys[10_000..]));
+        while !first.is_finished() {
+            let done = published.load(Ordering::Acquire);
+            assert!(
+                shared
+                    .contains_iter(done.saturating_sub(60)..done)
+                    .all(|found| found)
+            );
+            let copy = F::from_bytes(&snapshot(&shared).to_bytes()).unwrap();
+            assert!(copy.contains_iter(0..done).all(|found| found));
+            thread::sleep(core::time::Duration::from_millis(2));
+        }
+        (first.join().unwrap(), second.join().unwrap())
+    });
+    assert!(
+        first
+            .iter()
+            .zip(&second)
+            .all(|(first, second)| !(first & second))
+    );
+    if empty.target().is_some_and(|target| target.fpr <= 1e-9) {
+        assert!((0..10_000).all(|index| first[index] || second[index]));
     }
+    assert!(shared.contains_iter(&keys).all(|found| found));
 }
 
 /// Parallel calls give the bits and answers of plain ones, whether threads copy the filter, split
 /// it or share it, and however many there are.
-pub fn works_in_parallel<G: BitGeometry>(maker: &Maker<Fixed<G>>) {
+pub fn works_in_parallel<G: BitGeometry + SharedGeometry>(maker: &Maker<Fixed<G>>) {
     // Threads hash small keys each for itself, and others between them.
     let keys: Vec<u64> = (0..100_000).collect();
     let wide_keys: Vec<u128> = (95_000..365_000).collect();
@@ -129,6 +128,7 @@ pub fn works_in_parallel<G: BitGeometry>(maker: &Maker<Fixed<G>>) {
         (300_000, 0.01),
         (2_000_000, 0.01),
         (8_000_000, 0.3),
+        (700_000, 1e-9),
         (11_000_000, 0.01),
     ] {
         let mut before = maker.make(capacity, fpr, 1);

@@ -7,7 +7,7 @@ use crate::{Key, KeyHash, Lookup};
 /// keys.
 ///
 /// A key whose insert has returned is found by every later lookup. When threads race to insert one
-/// new key, at least one is told that it is new, and several may be.
+/// new key, at most one is told that it is new.
 pub trait ConcurrentFilter: Lookup + Sync {
     /// Adds the key with this hash. True if it was certainly new.
     fn insert_unchecked(&self, hash: KeyHash) -> bool;
@@ -18,6 +18,13 @@ pub trait ConcurrentFilter: Lookup + Sync {
     /// # Panics
     /// If the two slices differ in length.
     fn insert_many_unchecked(&self, hashes: &[KeyHash], was_new: Option<&mut [bool]>);
+}
+
+/// A shared filter that can forget a key through `&self`.
+pub trait ConcurrentRemove: ConcurrentFilter {
+    /// For authors of variants: undoes one insert of this hash, which must be from the filter's own
+    /// hasher. False, and no change, if it is certainly absent.
+    fn remove_unchecked(&self, hash: KeyHash) -> bool;
 }
 
 /// Inserting keys through `&self`. The calls are those of [`FilterExt`](crate::FilterExt).

@@ -322,6 +322,27 @@ macro_rules! calls {
             }
         }
     };
+    (shared_save: $name:literal, $plain:literal) => {
+        $crate::if_std! {
+            /// Saves a `snapshot` as the plain filter's `save` does, while other threads go on. It
+            /// takes memory for that copy. It needs the `std` feature.
+            ///
+            /// ```
+            #[doc = concat!("use maybeset::{", $name, ", ", $plain, "};")]
+            ///
+            /// # let folder = tempfile::tempdir()?;
+            /// # let path = folder.path().join("names.mset");
+            #[doc = concat!("let names = ", $name, "::new(1_000, 0.01)?;")]
+            /// names.insert("ada");
+            /// names.save(&path)?;
+            #[doc = concat!("assert!(", $plain, "::load(&path)?.contains(\"ada\"));")]
+            /// # Ok::<(), maybeset::Error>(())
+            /// ```
+            pub fn save(&self, path: impl AsRef<$crate::std::path::Path>) -> $crate::std::io::Result<()> {
+                self.snapshot().map_err($crate::std::io::Error::other)?.save(path)
+            }
+        }
+    };
     (load: $name:literal, $make:literal) => {
         /// Opens what `to_bytes` returned. It fails unless `bytes` is exactly one undamaged filter.
         ///

@@ -14,12 +14,12 @@ mod inherent;
 mod target;
 mod traits;
 
-#[cfg(feature = "rayon")]
+#[cfg(all(feature = "rayon", target_has_atomic = "64"))]
 pub use crate::variant::parallel::{ParallelInsert, ParallelLookup};
 pub use build::Build;
 pub use calls::{FilterExt, LookupExt, RemoveExt, TryInsertExt};
 #[cfg(target_has_atomic = "64")]
-pub use concurrent::{ConcurrentFilter, ConcurrentFilterExt};
+pub use concurrent::{ConcurrentFilter, ConcurrentFilterExt, ConcurrentRemove};
 pub use describe::{Describe, PastCapacity, Profile, Summary};
 pub use error::Error;
 pub use target::Target;

@@ -28,6 +28,7 @@ const IGNORES_CASE: u8 = 0x80;
 
 fn hash_code(hasher: &KeyHasher) -> u8 {
     let function = match hasher.kind() {
+        HashKind::Mix => 4,
         HashKind::Xxh3 => 1,
         #[cfg(feature = "fxhash")]
         HashKind::Fx => 2,
@@ -39,6 +40,7 @@ fn hash_code(hasher: &KeyHasher) -> u8 {
 
 fn hash_from_code(code: u8) -> Result<HashKind, LoadError> {
     match code & !IGNORES_CASE {
+        4 => Ok(HashKind::Mix),
         1 => Ok(HashKind::Xxh3),
         #[cfg(feature = "fxhash")]
         2 => Ok(HashKind::Fx),

@@ -63,6 +63,18 @@ pub const FEWEST_KEYS_PER_STAGE: [usize; 2] = [48, 16];
 /// and a line that came sooner might be taken back by another core.
 pub const ATOMIC_KEYS_AHEAD: usize = 6;
 
+/// Keys between a prefetch and its use by the holder of a lock.
+pub const LOCKED_KEYS_AHEAD: usize = 32;
+
+/// A batch with fewer keys tests all of each key's lines at once, and not in rounds.
+pub const FEWEST_KEYS_FOR_LINE_ROUNDS: usize = 32;
+
+/// The locks among which the writers of a shared filter are spread.
+pub const WRITER_LOCKS: usize = 32;
+
+/// How often a writer tries a held lock before it gives up its core.
+pub const SPINS_BEFORE_YIELDING: u64 = 256;
+
 /// Keys in one parallel task: tens of microseconds of work, against about one to hand it over.
 pub const KEYS_PER_TASK: usize = 16 * CHUNK;
 

@@ -26,20 +26,24 @@ impl KeyHasher {
         } else {
             FEWEST_KEYS_TO_VECTORISE
         };
-        if keys.len() < fewest || self.kind != HashKind::Xxh3 || (K::IS_BYTES && self.ignores_case)
+        if keys.len() < fewest
+            || !self.kind.has_xxh3_for_text()
+            || (K::IS_BYTES && self.ignores_case)
         {
             return hash_each(self, keys, hashes);
         }
         with_simd!(self.isa, simd => {
             // A copy that no store can alias, so that its fields stay in registers.
             let mut hasher = *self;
-            hasher.kind = HashKind::Xxh3;
             if K::IS_BYTES {
                 let seed = hasher.seed_for(Domain::Bytes);
                 for (keys, hashes) in keys.chunks(GROUP).zip(hashes.chunks_mut(GROUP)) {
                     hash_by_length(simd, seed, keys, hashes);
                 }
+            } else if hasher.kind == HashKind::Mix {
+                hash_each(&hasher, keys, hashes);
             } else {
+                hasher.kind = HashKind::Xxh3;
                 hash_each(&hasher, keys, hashes);
             }
         });
@@ -53,10 +57,43 @@ fn hash_each<K: Key>(hasher: &KeyHasher, keys: &[K], hashes: &mut [KeyHash]) {
     }
 }
 
+/// Hashes keys that all have one length, as digests and UUIDs do, in a loop from which XXH3's
+/// branches on length are hoisted. False, at the first key of another length, if they do not.
+#[inline(always)]
+fn hash_if_one_length<K: Key>(seed: u64, keys: &[K], hashes: &mut [KeyHash]) -> bool {
+    let length = K::bytes(&keys[0]).len();
+    // Three keys tell mixed lengths with a branch that is seldom mispredicted.
+    let sample = [keys.len() / 3, keys.len() / 2, keys.len() - 1];
+    if sample.iter().fold(0, |differ, &index| {
+        differ | K::bytes(&keys[index]).len() ^ length
+    }) != 0
+    {
+        return false;
+    }
+    macro_rules! a_loop_for_each {
+        ($($class:pat),*) => {
+            match length {
+                $($class => keys.iter().zip(hashes).all(#[inline(always)] |(key, hash)| {
+                    let bytes = K::bytes(key);
+                    bytes.len() == length && {
+                        *hash = KeyHash(xxh3(seed, &bytes[..length]));
+                        true
+                    }
+                }),)*
+                _ => false,
+            }
+        };
+    }
+    a_loop_for_each!(4..=8, 9..=16, 17..=32, 33..=64)
+}
+
 /// XXH3 branches on length, and on mixed lengths that branch is mispredicted for about every other key.
 /// So the keys are hashed one length class after another.
 #[inline(always)]
 fn hash_by_length<S: Simd, K: Key>(simd: S, seed: u64, keys: &[K], hashes: &mut [KeyHash]) {
+    if hash_if_one_length(seed, keys, hashes) {
+        return;
+    }
     let mut lengths = [0; GROUP];
     for (length, key) in lengths.iter_mut().zip(keys) {
         // A length that wraps lands in the wrong class, which only costs time.

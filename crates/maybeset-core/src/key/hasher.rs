@@ -11,8 +11,11 @@ use crate::{Error, Key, KeyHash};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum HashKind {
-    /// XXH3-64: fast, and sound on structured keys.
+    /// SplitMix64's mixer for numbers of up to 64 bits, and XXH3-64 for all else. No two unsigned
+    /// numbers share a hash.
     #[default]
+    Mix,
+    /// XXH3-64 for every key.
     Xxh3,
     /// FxHash with a finaliser. It has collisions that no seed removes, so rates on text can be
     /// above the model. It is here for comparison. Needs the `fxhash` feature.
@@ -25,9 +28,25 @@ pub enum HashKind {
 }
 
 impl HashKind {
-    /// `xxh3`, `fxhash` or `siphash13`.
+    /// Every hash that is compiled in.
+    pub const ALL: &[Self] = &[
+        Self::Mix,
+        Self::Xxh3,
+        #[cfg(feature = "fxhash")]
+        Self::Fx,
+        #[cfg(feature = "siphash")]
+        Self::Sip13,
+    ];
+
+    #[inline(always)]
+    pub(crate) fn has_xxh3_for_text(self) -> bool {
+        matches!(self, Self::Mix | Self::Xxh3)
+    }
+
+    /// `mix`, `xxh3`, `fxhash` or `siphash13`.
     pub fn name(self) -> &'static str {
         match self {
+            Self::Mix => "mix",
             Self::Xxh3 => "xxh3",
             #[cfg(feature = "fxhash")]
             Self::Fx => "fxhash",
@@ -194,14 +213,18 @@ impl KeyHasher {
 
     #[inline(always)]
     pub(crate) fn digest_word(&self, domain: Domain, word: u64) -> KeyHash {
-        self.digest(domain, word.to_le_bytes())
+        if self.kind == HashKind::Mix {
+            KeyHash(mix(word ^ self.seed_for(domain)))
+        } else {
+            self.digest(domain, word.to_le_bytes())
+        }
     }
 
     /// The bytes come by value, so that a number need not be stored for a hash that is not in use.
     #[inline(always)]
     pub(crate) fn digest(&self, domain: Domain, bytes: impl AsRef<[u8]> + Copy) -> KeyHash {
         let seed = self.seed_for(domain);
-        KeyHash(if self.kind == HashKind::Xxh3 {
+        KeyHash(if self.kind.has_xxh3_for_text() {
             xxh3(seed, bytes.as_ref())
         } else {
             digest_by(self.kind, seed, bytes)
@@ -236,7 +259,7 @@ pub(crate) struct Identity {
 #[inline(never)]
 fn digest_by(kind: HashKind, seed: u64, bytes: impl AsRef<[u8]>) -> u64 {
     match kind {
-        HashKind::Xxh3 => xxh3(seed, bytes.as_ref()),
+        HashKind::Mix | HashKind::Xxh3 => xxh3(seed, bytes.as_ref()),
         #[cfg(feature = "fxhash")]
         HashKind::Fx => fx(seed, bytes.as_ref()),
         #[cfg(feature = "siphash")]

@@ -123,6 +123,10 @@ pub trait BitGeometry: MergeGeometry {
         );
     }
 
+    /// The bytes that a part of the storage must be a multiple of, or `None` if a key's bits are
+    /// spread over all of it, so that every part has to look at every key.
+    fn part_alignment(&self) -> Option<usize>;
+
     /// Sets those bits of each hash that fall in `range` of the storage, of which `part` is the
     /// bytes. The range is whole lines. Threads that own different parts need no atomics.
     fn insert_part(&self, isa: Isa, part: &mut [u8], range: Range<usize>, hashes: &[u64]);

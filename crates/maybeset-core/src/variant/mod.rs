@@ -9,7 +9,7 @@ mod fixed;
 mod geometry;
 pub mod model;
 mod options;
-#[cfg(feature = "rayon")]
+#[cfg(all(feature = "rayon", target_has_atomic = "64"))]
 pub(crate) mod parallel;
 mod reference;
 mod shape;

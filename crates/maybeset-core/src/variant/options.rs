@@ -191,7 +191,7 @@ macro_rules! builder_methods {
             self
         }
 
-        /// The hash function. The default is XXH3.
+        /// The hash function. The default is `HashKind::Mix`.
         pub fn hash(mut self, kind: $crate::HashKind) -> Self {
             self.options.hash = kind;
             self

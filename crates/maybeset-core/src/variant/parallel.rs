@@ -4,10 +4,11 @@ use alloc::{vec, vec::Vec};
 
 use rayon::prelude::*;
 
+use super::shared::{Locks, Shared, SharedGeometry, storage::share};
 use crate::kernel::pipeline::{check_lengths, hash_slice};
 use crate::kernel::tuning::{COPIED_BYTES, KEYS_PER_PARALLEL_ROUND, KEYS_PER_TASK};
 use crate::variant::{BitGeometry, Fixed, LINE_BYTES};
-use crate::{HashKind, Key, KeyHash, Lookup, LookupExt};
+use crate::{Key, KeyHash, Lookup, LookupExt};
 
 /// Looking keys up on all cores. Needs the `rayon` feature.
 pub trait ParallelLookup: Lookup + Sync {
@@ -33,14 +34,15 @@ pub trait ParallelInsert {
     fn par_insert_many<K: Key + Sync>(&mut self, keys: &[K]);
 }
 
-impl<G: BitGeometry> ParallelInsert for Fixed<G> {
+impl<G: BitGeometry + SharedGeometry> ParallelInsert for Fixed<G> {
     fn par_insert_many<K: Key + Sync>(&mut self, keys: &[K]) {
         let threads = rayon::current_num_threads().min(keys.len() / KEYS_PER_TASK);
         match self.size_in_bytes() {
             _ if threads <= 1 => self.insert_many(keys),
             ..=COPIED_BYTES => insert_into_copies(self, keys, threads),
-            #[cfg(target_has_atomic = "64")]
-            crate::kernel::tuning::L3_BYTES.. if self.shape().geometry().lines_per_key() > 1 => {
+            crate::kernel::tuning::L3_BYTES..
+                if self.shape().geometry().part_alignment().is_none() =>
+            {
                 insert_atomically(self, keys);
             }
             _ => insert_by_parts(self, keys, threads),
@@ -50,14 +52,17 @@ impl<G: BitGeometry> ParallelInsert for Fixed<G> {
 
 /// All threads write all over the filter. Locked instructions cost several times an insert in
 /// cache, but one for each line hides behind the wait for memory.
-#[cfg(target_has_atomic = "64")]
-fn insert_atomically<G: BitGeometry, K: Key + Sync>(filter: &mut Fixed<G>, keys: &[K]) {
-    use super::shared::{insert::insert_many, storage::share};
-
+fn insert_atomically<G: SharedGeometry, K: Key + Sync>(filter: &mut Fixed<G>, keys: &[K]) {
     let (shape, words) = (*filter.shape(), share(filter.lines_mut()));
+    let ((geometry, isa), locks) = (shape.kernels(), &Locks::default());
     keys.par_chunks(KEYS_PER_TASK).for_each(|keys| {
         hash_slice(shape.hasher(), keys, None, |hashes, _| {
-            insert_many(&shape, words, KeyHash::bits_of(hashes), None)
+            geometry.insert_many_shared(
+                isa,
+                Shared { words, locks },
+                KeyHash::bits_of(hashes),
+                None,
+            );
         });
     });
 }
@@ -87,13 +92,16 @@ fn insert_by_parts<G: BitGeometry, K: Key + Sync>(
 ) {
     let (geometry, hasher) = (*filter.shape().geometry(), *filter.hasher());
     let bytes = filter.cells_mut();
-    let part_len = bytes.len().div_ceil(threads).next_multiple_of(LINE_BYTES);
+    let part_len = bytes
+        .len()
+        .div_ceil(threads)
+        .next_multiple_of(geometry.part_alignment().unwrap_or(LINE_BYTES));
     let insert = |index: usize, part: &mut [u8], hashes: &[KeyHash]| {
         let range = index * part_len..index * part_len + part.len();
         geometry.insert_part(hasher.isa(), part, range, KeyHash::bits_of(hashes));
     };
     // A number is hashed faster than its hash is fetched from another core.
-    if K::IS_NUMBER && hasher.kind() == HashKind::Xxh3 {
+    if K::IS_NUMBER && hasher.kind().has_xxh3_for_text() {
         let parts = bytes.par_chunks_mut(part_len).enumerate();
         return parts.for_each(|(index, part)| {
             hash_slice(&hasher, keys, None, |hashes, _| insert(index, part, hashes));

@@ -23,13 +23,20 @@ any_filter! {
     /// A counting filter.
     Counting(Fixed<crate::Counting, S>) if ["counting"] { removes: yes, merges: yes, refuses: no, expires: no },
     /// A scalable filter.
-    Scalable(crate::Scalable<Fixed<crate::Classic, S>>) if ["scalable"] { removes: no, merges: no, refuses: yes, expires: no },
+    Scalable(crate::Scalable<Fixed<crate::EitherStage, S>>) if ["scalable"] { removes: no, merges: no, refuses: yes, expires: no },
     /// A blocked filter.
     Blocked(Fixed<crate::Blocked, S>) if ["blocked"] { removes: no, merges: yes, refuses: no, expires: no },
     /// A `Scalable<BlockedFilter>`.
     ScalableBlocked(crate::Scalable<Fixed<crate::Blocked, S>>) if ["scalable"] { removes: no, merges: no, refuses: yes, expires: no },
     /// A window filter.
     Window(crate::WindowFilter<S>) if ["window"] { removes: no, merges: no, refuses: yes, expires: yes },
+}
+
+#[cfg(feature = "scalable")]
+impl<S: AsRef<[u8]>> From<crate::Scalable<Fixed<crate::Classic, S>>> for AnyFilter<S> {
+    fn from(filter: crate::Scalable<Fixed<crate::Classic, S>>) -> Self {
+        Self::Scalable(filter.into())
+    }
 }
 
 /// A read-only filter of any variant over the borrowed bytes of a file.

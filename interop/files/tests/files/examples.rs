@@ -14,12 +14,21 @@ fn assert_documented(lines: impl IntoIterator<Item = String>) {
 fn hashes() {
     macro_rules! rows {
         ($($key:expr),*) => {[$({
-            let [xxh3, fx, sip] = [HashKind::Xxh3, HashKind::Fx, HashKind::Sip13]
+            let [mix, xxh3, fx, sip] = [HashKind::Mix, HashKind::Xxh3, HashKind::Fx, HashKind::Sip13]
                 .map(|kind| KeyHasher::new(kind, 7).hash(&$key).bits());
-            format!("| `{:?}` | `{xxh3:016x}` | `{fx:016x}` | `{sip:016x}` |", $key)
+            format!("| `{:?}` | `{mix:016x}` | `{xxh3:016x}` | `{fx:016x}` | `{sip:016x}` |", $key)
         }),*]};
     }
-    assert_documented(rows!("ada", 42, -1, 1_u128 << 64, ("ada", 42)));
+    assert_documented(rows!(
+        "ada",
+        42,
+        -1,
+        1_u128 << 64,
+        ("ada", 42),
+        0.5,
+        ["a", "b"],
+        None::<u8>
+    ));
 }
 
 #[test]
@@ -33,11 +42,15 @@ fn positions() {
         row("classic", bits, builder.shape().unwrap().positions("ada"))
     }));
     for layout in Layout::ALL {
-        let builder = BlockedFilter::builder().bits(5_120).layout(layout).seed(7);
-        let shape = builder.hashes(layout.lanes().unwrap_or(3)).shape().unwrap();
+        let (bits, hashes) = match layout {
+            Layout::MultiLine => (614_400, 16),
+            _ => (5_120, layout.lanes().unwrap_or(3)),
+        };
+        let builder = BlockedFilter::builder().bits(bits).layout(layout).seed(7);
+        let shape = builder.hashes(hashes).shape().unwrap();
         rows.push(row(
             &format!("blocked, {layout}"),
-            5_120,
+            bits,
             shape.positions("ada"),
         ));
     }
@@ -46,7 +59,7 @@ fn positions() {
 
 #[test]
 fn a_later_stage() {
-    let mut filter = ScalableFilter::builder()
+    let mut filter = Scalable::<ClassicFilter>::builder()
         .capacity(1)
         .fpr(0.01)
         .seed(7)
@@ -92,6 +105,7 @@ fn a_whole_file() {
     let mut filter = ClassicFilter::builder()
         .bits(100)
         .hashes(3)
+        .hash(HashKind::Xxh3)
         .seed(7)
         .build()
         .unwrap();

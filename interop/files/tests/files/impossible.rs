@@ -58,7 +58,7 @@ fn what_a_later_release_might_write() {
     ));
     for (offset, field, codes) in [
         (VARIANT, "variant", [0, 100, 255]),
-        (HASH, "hash", [0, 4, 255]),
+        (HASH, "hash", [0, 100, 255]),
     ] {
         for unknown in codes {
             let error = refusal(&edited("classic", &[(offset, &[unknown])]));
@@ -87,7 +87,7 @@ fn in_any_variant() {
             (CELLS, &[0, u64::MAX], "must be from 1"),
             (CELLS, &[100_000, 1 << 56], "length"),
             (PROBES, &[0, 65, 1 << 32 | 8], "hashes"),
-            (LAYOUT, &[4, 256], "layout"),
+            (LAYOUT, &[5, 256], "layout"),
         ] {
             for value in values {
                 refused(name, offset, &value.to_le_bytes(), naming);
@@ -115,6 +115,8 @@ fn in_a_fixed_size_filter() {
     refused("classic", LAYOUT, &[1], "layout");
     refused("blocked-free", PROBES, &[17], "hashes");
     refused("blocked-lanes16x32", PROBES, &[8], "hashes");
+    refused("blocked-multi-line", PROBES, &[20], "hashes");
+    refused("blocked-multi-line", PROBES, &[16], "length");
     refused("blocked-free", CELLS, &1_535_u64.to_le_bytes(), "length");
     refused("scalable", VARIANT, &[1], "stages");
 }

@@ -42,11 +42,6 @@ impl<G: Geometry> Fixed<G> {
     pub(crate) fn lines_mut(&mut self) -> &mut Lines {
         &mut self.storage
     }
-
-    #[cfg(target_has_atomic = "64")]
-    pub(crate) fn into_parts(self) -> (Shape<G>, Lines) {
-        (self.shape, self.storage)
-    }
 }
 
 impl<G: CountingGeometry> Fixed<G> {
@@ -77,6 +72,11 @@ impl<G: Geometry, S: AsRef<[u8]>> Fixed<G, S> {
         }
         stored::check_padding(shape.geometry(), bytes)?;
         Ok(Self { shape, storage })
+    }
+
+    /// The shape and the storage, as [`from_storage`](Self::from_storage) takes them.
+    pub fn into_parts(self) -> (Shape<G>, S) {
+        (self.shape, self.storage)
     }
 
     pub(super) fn from_checked(shape: Shape<G>, storage: S) -> Self {

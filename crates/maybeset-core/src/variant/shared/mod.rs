@@ -1,28 +1,39 @@
-//! Filters that many threads fill and query through `&self`, without locks.
+//! Filters that many threads fill and query through `&self`.
 //!
-//! Every access is relaxed. Bits are only ever set, so coherence alone means that a lookup which
-//! happens after an insert sees that key's bits, whichever thread set them.
+//! Lookups take no lock, and every access to a cell is relaxed. A cell that a key needs is never
+//! zero again while the key is in the filter, so coherence alone means that a lookup which happens
+//! after an insert sees that key's cells, whichever thread wrote them.
 
-pub(crate) mod insert;
+mod geometry;
+mod locks;
 pub(crate) mod storage;
 
+use alloc::boxed::Box;
 use core::fmt;
+use core::sync::atomic::AtomicU64;
 
-use crate::kernel::pipeline::{check_lengths, distance};
-use crate::kernel::words::Words;
-use crate::variant::{BitGeometry, Fixed, Shape};
-use crate::{ConcurrentFilter, Error, KeyHash, KeyHasher, Lookup, Target, calls, with_simd};
-use insert::{fetch_lines, insert_many, set_bits};
+use crate::kernel::pipeline::{check_answers, check_lengths};
+use crate::variant::{Fixed, Shape};
+use crate::{
+    ConcurrentFilter, ConcurrentRemove, Error, Key, KeyHash, KeyHasher, Lookup, Target, calls,
+};
 use storage::AtomicLines;
 
-/// A classic or blocked filter for many threads. It has the same bits as the plain one, and `From`
-/// converts either way without copying. Build, save and merge the plain one.
+pub use geometry::{Shared, SharedCountingGeometry, SharedGeometry};
+pub use locks::{Held, Locks};
+
+/// A filter of fixed size for many threads. Lookups never wait. When threads race to insert one
+/// key, at most one is told that it is new.
+///
+/// It has the same cells as the plain filter, and `From` converts either way without copying. Build,
+/// load and merge the plain one.
 pub struct Atomic<G> {
     shape: Shape<G>,
     storage: AtomicLines,
+    locks: Box<Locks>,
 }
 
-impl<G: BitGeometry> Atomic<G> {
+impl<G: SharedGeometry> Atomic<G> {
     /// As [`Fixed::new`]. Needs the `std` feature.
     ///
     /// # Errors
@@ -40,18 +51,61 @@ impl<G: BitGeometry> Atomic<G> {
         &self.shape
     }
 
-    /// A plain copy, to save while other threads go on. It has every key whose insert had returned.
+    /// A plain copy that has every key whose insert had returned. Lookups go on meanwhile. So do
+    /// inserts, except in a counting filter, where they wait so that the copy's counts are whole.
     ///
     /// # Errors
     /// If the copy cannot be allocated.
     pub fn snapshot(&self) -> Result<Fixed<G>, Error> {
         let mut copy = self.shape.build()?;
-        storage::copy_out(self.storage.words(), copy.cells_mut());
+        let _held = G::COPY_STOPS_WRITERS.then(|| self.locks.hold_all());
+        storage::copy_out(self.words(), copy.cells_mut());
         Ok(copy)
+    }
+
+    calls!(shared_save: "AtomicBlockedFilter", "BlockedFilter");
+
+    /// For authors of variants: the cells.
+    #[inline(always)]
+    pub fn words(&self) -> &[AtomicU64] {
+        self.storage.words()
+    }
+
+    #[inline(always)]
+    fn shared(&self) -> Shared<'_> {
+        Shared {
+            words: self.words(),
+            locks: &self.locks,
+        }
     }
 }
 
-impl<G: BitGeometry> Lookup for Atomic<G> {
+impl<G: SharedCountingGeometry> Atomic<G> {
+    /// Undoes one insert of `key`. It returns false, and changes nothing, if the key is certainly
+    /// absent. Remove only keys whose insert has returned, and once for each insert.
+    ///
+    /// ```
+    /// use maybeset::AtomicCountingFilter;
+    ///
+    /// let online = AtomicCountingFilter::new(1_000, 0.01)?;
+    /// online.insert("ada");
+    /// assert!(online.remove("ada") && !online.contains("ada"));
+    /// # Ok::<(), maybeset::Error>(())
+    /// ```
+    #[inline]
+    pub fn remove<K: Key + ?Sized>(&self, key: &K) -> bool {
+        self.remove_unchecked(self.hasher().hash(key))
+    }
+}
+
+impl<G: SharedCountingGeometry> ConcurrentRemove for Atomic<G> {
+    #[inline]
+    fn remove_unchecked(&self, hash: KeyHash) -> bool {
+        self.shape.geometry().remove_shared(self.shared(), hash.0)
+    }
+}
+
+impl<G: SharedGeometry> Lookup for Atomic<G> {
     #[inline(always)]
     fn hasher(&self) -> &KeyHasher {
         self.shape.hasher()
@@ -99,46 +153,38 @@ impl<G: BitGeometry> Lookup for Atomic<G> {
     }
 }
 
-impl<G: BitGeometry> ConcurrentFilter for Atomic<G> {
+impl<G: SharedGeometry> ConcurrentFilter for Atomic<G> {
     #[inline]
     fn insert_unchecked(&self, hash: KeyHash) -> bool {
-        with_simd!(self.hasher().isa(), simd, isa => {
-            let (geometry, words) = (*self.shape.geometry(), self.storage.words());
-            // Locked instructions would take their cache misses in turn.
-            if distance(words.byte_len(), 1) > 0 {
-                fetch_lines(isa, geometry, words, hash.0);
-            }
-            set_bits(simd, geometry, words, hash.0)
-        })
+        let (geometry, isa) = self.shape.kernels();
+        geometry.insert_shared(isa, self.shared(), hash.0)
     }
 
     fn insert_many_unchecked(&self, hashes: &[KeyHash], was_new: Option<&mut [bool]>) {
-        insert_many(
-            &self.shape,
-            self.storage.words(),
-            KeyHash::bits_of(hashes),
-            was_new,
-        );
+        check_answers(hashes.len(), was_new.as_deref());
+        let (geometry, isa) = self.shape.kernels();
+        geometry.insert_many_shared(isa, self.shared(), KeyHash::bits_of(hashes), was_new);
     }
 }
 
-impl<G: BitGeometry> From<Fixed<G>> for Atomic<G> {
+impl<G: SharedGeometry> From<Fixed<G>> for Atomic<G> {
     fn from(filter: Fixed<G>) -> Self {
         let (shape, lines) = filter.into_parts();
         Self {
             shape,
             storage: AtomicLines::new(lines),
+            locks: Box::default(),
         }
     }
 }
 
-impl<G: BitGeometry> From<Atomic<G>> for Fixed<G> {
+impl<G: SharedGeometry> From<Atomic<G>> for Fixed<G> {
     fn from(filter: Atomic<G>) -> Self {
         Self::from_checked(filter.shape, filter.storage.into_lines())
     }
 }
 
-impl<G: BitGeometry> fmt::Debug for Atomic<G> {
+impl<G: SharedGeometry> fmt::Debug for Atomic<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Atomic").field(&self.shape).finish()
     }

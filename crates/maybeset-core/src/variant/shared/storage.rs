@@ -8,7 +8,6 @@ use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::{prelude::*, u32x8, u32x16, u64x8};
 
-use super::insert::SharedWord;
 use crate::kernel::Prefetcher;
 use crate::kernel::words::{Block, Words};
 use crate::variant::Lines;
@@ -54,18 +53,6 @@ pub(crate) fn share(lines: &mut Lines) -> &[AtomicU64] {
 pub(super) fn copy_out(words: &[AtomicU64], bytes: &mut [u8]) {
     for (word, bytes) in words.iter().zip(bytes.as_chunks_mut().0) {
         *bytes = word.load(Relaxed).to_le_bytes();
-    }
-}
-
-impl SharedWord for AtomicU64 {
-    #[inline(always)]
-    fn get(&self) -> u64 {
-        self.load(Relaxed)
-    }
-
-    #[inline(always)]
-    fn set(&self, bits: u64) -> u64 {
-        self.fetch_or(bits, Relaxed)
     }
 }
 

@@ -27,15 +27,18 @@ fn on(isa: Isa) -> Vec<Contender> {
         ours("classic", Classic, move |spec| classic(spec, isa)).shaped(1..=MAX_HASHES)
             .shared(atomic::<ClassicFilter, AtomicClassicFilter>).drawn(0x0072b2, Circle),
         ours("counting", Counting, move |spec| counting(spec, isa)).shaped(1..=MAX_HASHES)
-            .removes().drawn(0xe69f00, Square),
+            .shared(atomic::<CountingFilter, AtomicCountingFilter>).removes().drawn(0xe69f00, Square),
         ours("blocked", Blocked, move |spec| blocked(spec, isa, None)).shaped(1..=16)
             .shared(atomic::<BlockedFilter, AtomicBlockedFilter>).drawn(0xd55e00, Up),
-        ours("scalable", Scalable, by_rate::<ScalableFilter>(isa)).drawn(0x009e73, Diamond),
+        ours("scalable", Scalable, by_rate::<ScalableFilter>(isa))
+            .shared(atomic::<ScalableFilter, AtomicScalableFilter>).drawn(0x009e73, Diamond),
         ours("scalable-classic", Scalable, by_rate::<maybeset::Scalable<ClassicFilter>>(isa))
             .drawn(0x56b4e9, Right),
+        ours("window", Window, by_rate::<WindowFilter>(isa)).drawn(0x8c510a, Left),
         lanes("blocked-4x64", Layout::Lanes4x64, 4).drawn(0xcc79a7, Down),
         lanes("blocked-8x64", Layout::Lanes8x64, 8).drawn(0x444444, Left),
         lanes("blocked-16x32", Layout::Lanes16x32, 16).drawn(0x8c510a, Hourglass),
+        lanes("blocked-multi-line", Layout::MultiLine, 16).drawn(0x332288, Bow),
     ]
 }
 
@@ -216,8 +219,9 @@ impl Variant for BlockedFilter {
     }
 }
 
-impl Variant for Scalable<BlockedFilter> {}
+impl Variant for ScalableFilter {}
 impl Variant for Scalable<ClassicFilter> {}
+impl Variant for WindowFilter {}
 
 struct Ours<F>(F);
 

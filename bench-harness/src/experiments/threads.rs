@@ -47,10 +47,10 @@ fn plan(plan: &mut Plan<'_>) -> Result<()> {
         .chain([cores])
         .collect();
     let counts = settings.axis(&merged(&lab.options::<Options>()?.threads), &usual, &usual);
-    let is_usual = |each: &Contender| each.name != "scalable-classic";
-    let mut contenders = lab.choose(is_usual, |each| {
-        (!each.can_be_shared()).then_some("threads cannot share it")
-    });
+    let mut contenders = lab.choose(
+        |_| true,
+        |each| (!each.can_be_shared()).then_some("threads cannot share it"),
+    );
     // The one peer with an atomic filter is the yardstick, so it always comes along.
     if !contenders.is_empty() && !settings.wants(report::PEER) {
         contenders.push(lab.contender(report::PEER)?);

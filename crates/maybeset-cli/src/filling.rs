@@ -30,6 +30,8 @@ pub struct Filling {
     keys_before: u64,
     keys_read: u64,
     keys_new: u64,
+    /// The keys read since a filter that counts its inserts reached its capacity, at most.
+    keys_refused: u64,
     was_new: Vec<bool>,
 }
 
@@ -41,12 +43,24 @@ impl Filling {
             keys_before,
             keys_read: 0,
             keys_new: 0,
+            keys_refused: 0,
             was_new: Vec::new(),
         }
     }
 
     pub fn insert(&mut self, hashes: &[KeyHash]) -> Result<()> {
-        insert(&mut self.filter, hashes, &mut self.was_new)?;
+        match insert(&mut self.filter, hashes, &mut self.was_new) {
+            // The rest are still counted, to say what capacity would hold them.
+            Err(error)
+                if matches!(
+                    error.downcast_ref(),
+                    Some(maybeset::Error::AtCapacity { .. })
+                ) =>
+            {
+                self.keys_refused += hashes.len() as u64;
+            }
+            other => other?,
+        }
         self.keys_read += hashes.len() as u64;
         self.keys_new += self.was_new.iter().map(|&new| u64::from(new)).sum::<u64>();
         Ok(())
@@ -54,6 +68,21 @@ impl Filling {
 
     /// What is wrong, if the keys inserted have overfilled the filter.
     pub fn overfill(&self) -> Option<Overfill> {
+        if self.keys_refused > 0 {
+            let target = self.filter.target()?;
+            return Some(Overfill {
+                cause: format!(
+                    "too many keys for a capacity of {}: a {} filter takes no more, and repeats count",
+                    text::count(target.capacity),
+                    kinds::of(&self.filter),
+                ),
+                remedy: remedy(
+                    &self.filter,
+                    target,
+                    target.capacity.max(1) + self.keys_refused,
+                ),
+            });
+        }
         if self.keys_new == 0 {
             return None;
         }
@@ -82,10 +111,9 @@ pub fn too_many_keys(target: Target, fpr: f64) -> String {
     )
 }
 
-/// A filter that [`is_overfull`].
+/// A filter that [`is_overfull`], or that refused keys.
 pub struct Overfill {
-    target: Target,
-    fpr: f64,
+    cause: String,
     /// A filter that would hold all the keys.
     pub remedy: Recipe,
 }
@@ -105,17 +133,9 @@ impl Overfill {
             most
         };
         let needed = most.min(estimate.saturating_add(estimate / 10)).max(fewest);
-        let remedy = Recipe {
-            kind,
-            capacity: round_up(needed),
-            fpr: target.fpr,
-            seed: None,
-            ignores_case: filter.hasher().ignores_ascii_case(),
-        };
-        is_overfull(target, fewest, fpr).then_some(Self {
-            target,
-            fpr,
-            remedy,
+        is_overfull(target, fewest, fpr).then(|| Self {
+            cause: too_many_keys(target, fpr),
+            remedy: remedy(filter, target, needed),
         })
     }
 
@@ -123,8 +143,19 @@ impl Overfill {
     pub fn error(&self, advice: &str, command: &str) -> anyhow::Error {
         anyhow::anyhow!(
             "{}\nNothing was changed. {advice}:\n  {command}",
-            too_many_keys(self.target, self.fpr)
+            self.cause
         )
+    }
+}
+
+/// A filter like this one, with room for `keys`.
+fn remedy(filter: &AnyFilter, target: Target, keys: u64) -> Recipe {
+    Recipe {
+        kind: kinds::of(filter),
+        capacity: round_up(keys),
+        fpr: target.fpr,
+        seed: None,
+        ignores_case: filter.hasher().ignores_ascii_case(),
     }
 }
 

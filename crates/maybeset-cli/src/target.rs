@@ -61,6 +61,10 @@ impl TargetArgs {
         }
         let lock = Lock::acquire(&self.filter)?;
         let filter = lock.load()?;
+        if filter.kind().holds_fixed_list() {
+            let refusal = maybeset::Error::FixedList(filter.variant());
+            return Err(refusal).context(store::name(&self.filter));
+        }
         let keys_before = filter.estimated_len();
         Ok(Box::new(LockedFile {
             lock,

@@ -16,6 +16,8 @@
 //! | [`BlockedFilter`](type.BlockedFilter.html) | `blocked` (default) | speed |
 //! | [`ClassicFilter`](type.ClassicFilter.html) | `classic` | the smallest Bloom filter |
 //! | [`CountingFilter`](type.CountingFilter.html) | `counting` | removing keys, and merging |
+//! | [`CuckooFilter`](struct.CuckooFilter.html) | `cuckoo` | removing keys, in a third of that space |
+//! | [`FuseFilter`](struct.FuseFilter.html) | `fuse` | a list that never changes, in the least space |
 //! | [`ScalableFilter`](type.ScalableFilter.html) | `scalable` | an unknown number of keys |
 //! | [`WindowFilter`](struct.WindowFilter.html) | `window` | forgetting old keys |
 //!
@@ -58,6 +60,12 @@ pub use maybeset_core::{Error, Filter, Key, Lookup, format::LoadError};
 #[cfg(feature = "counting")]
 #[doc(inline)]
 pub use maybeset_counting::CountingFilter;
+#[cfg(feature = "cuckoo")]
+#[doc(inline)]
+pub use maybeset_cuckoo::CuckooFilter;
+#[cfg(feature = "fuse")]
+#[doc(inline)]
+pub use maybeset_fuse::FuseFilter;
 #[cfg(feature = "scalable")]
 #[doc(inline)]
 pub use maybeset_scalable::{Scalable, ScalableFilter};
@@ -87,9 +95,20 @@ pub mod prelude {
     #[cfg(feature = "counting")]
     #[doc(no_inline)]
     pub use crate::CountingFilter;
-    #[cfg(any(feature = "classic", feature = "counting", feature = "blocked"))]
+    #[cfg(feature = "cuckoo")]
+    #[doc(no_inline)]
+    pub use crate::CuckooFilter;
+    #[cfg(any(
+        feature = "classic",
+        feature = "counting",
+        feature = "cuckoo",
+        feature = "blocked"
+    ))]
     #[doc(no_inline)]
     pub use crate::DefaultFilter;
+    #[cfg(feature = "fuse")]
+    #[doc(no_inline)]
+    pub use crate::FuseFilter;
     #[cfg(feature = "window")]
     #[doc(no_inline)]
     pub use crate::WindowFilter;
@@ -146,6 +165,10 @@ pub mod build {
     pub use maybeset_core::{PastCapacity, Profile, Summary, Target};
     #[cfg(feature = "counting")]
     pub use maybeset_counting::{Counting, CountingBuilder};
+    #[cfg(feature = "cuckoo")]
+    pub use maybeset_cuckoo::CuckooBuilder;
+    #[cfg(feature = "fuse")]
+    pub use maybeset_fuse::{AnyFuse, FuseBuilder};
     #[cfg(feature = "scalable")]
     pub use maybeset_scalable::{EitherStage, Plan, ScalableBuilder, Stage, StagePlan};
     #[cfg(feature = "window")]
@@ -169,6 +192,10 @@ pub mod format {
     pub use maybeset_core::format::{OwnedView, was_replaced};
     #[cfg(feature = "counting")]
     pub use maybeset_counting::CountingView;
+    #[cfg(feature = "cuckoo")]
+    pub use maybeset_cuckoo::CuckooView;
+    #[cfg(feature = "fuse")]
+    pub use maybeset_fuse::FuseView;
     #[cfg(feature = "scalable")]
     pub use maybeset_scalable::ScalableView;
     #[cfg(feature = "window")]
@@ -194,6 +221,14 @@ pub mod model {
     pub use maybeset_blocked::model as blocked;
     pub use maybeset_classic::model::{MAX_HASHES, exact_fpr, textbook_bits, textbook_fpr};
     pub use maybeset_core::variant::model::collision_fpr;
+    /// Needs the `cuckoo` feature.
+    ///
+    #[cfg(feature = "cuckoo")]
+    pub use maybeset_cuckoo::model as cuckoo;
+    /// Needs the `fuse` feature.
+    ///
+    #[cfg(feature = "fuse")]
+    pub use maybeset_fuse::model as fuse;
 }
 
 /// For authors of variants, and for code that is generic over them. The `maybeset-core` crate has
@@ -210,24 +245,35 @@ pub mod variant {
     pub use maybeset_scalable::StageGeometry;
 }
 
-/// The filter that the Cargo features pick: the first enabled of `scalable`, `counting`, `classic`
-/// and `blocked`. In that order, a feature that another crate turns on never takes growth away.
+/// The filter that the Cargo features pick: the first enabled of `scalable`, `counting`, `cuckoo`,
+/// `classic` and `blocked`. In that order, a feature that another crate turns on never takes growth
+/// or removal away.
 ///
 /// It promises `new` and [`Filter`]. Open stored filters through [`AnyFilter`] or a named type.
-#[cfg(any(feature = "classic", feature = "counting", feature = "blocked"))]
+#[cfg(any(
+    feature = "classic",
+    feature = "counting",
+    feature = "cuckoo",
+    feature = "blocked"
+))]
 pub type DefaultFilter = Chosen;
 
 #[cfg(all(
     feature = "blocked",
-    not(any(feature = "classic", feature = "counting"))
+    not(any(feature = "classic", feature = "counting", feature = "cuckoo"))
 ))]
 use BlockedFilter as Chosen;
 #[cfg(all(
     feature = "classic",
-    not(any(feature = "scalable", feature = "counting"))
+    not(any(feature = "scalable", feature = "counting", feature = "cuckoo"))
 ))]
 use ClassicFilter as Chosen;
 #[cfg(all(feature = "counting", not(feature = "scalable")))]
 use CountingFilter as Chosen;
+#[cfg(all(
+    feature = "cuckoo",
+    not(any(feature = "scalable", feature = "counting"))
+))]
+use CuckooFilter as Chosen;
 #[cfg(feature = "scalable")]
 use ScalableFilter as Chosen;

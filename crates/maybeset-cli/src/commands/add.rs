@@ -18,7 +18,8 @@ Examples:
 /// Add keys to a filter
 ///
 /// If the keys would take a fixed-size filter past both its capacity and twice its target rate,
-/// a file is not changed, and on a server the command stops there.
+/// a file is not changed, and on a server the command stops there. A cuckoo filter takes no key past
+/// its capacity, and a fuse filter takes none at all.
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Add {

@@ -24,6 +24,7 @@ Examples:
   maybeset build names.txt -o names.mset --capacity 100M --fpr 0.1%
   maybeset build users.csv.gz -f email -i -o emails.mset
   maybeset build hosts.txt -w -f 2 --comment '#' -o hosts.mset
+  maybeset build blocklist.txt -o blocklist.mset --kind fuse --fpr 1e-6
   maybeset build more.txt -o more.mset --like names.mset";
 
 /// Make a filter from lists of keys
@@ -83,17 +84,25 @@ impl Build {
 
         let bar = inputs.progress("building");
         let mut chunks = Chunks::start(inputs, self.keys.rule(), *filter.hasher(), bar)?;
+        let mut whole_list = filter.kind().holds_fixed_list().then(Vec::new);
         let mut filling = Filling::new(filter, 0);
         let mut summary = Summary::default();
         while let Some(chunk) = chunks.next()? {
             summary.count(chunk, self.keys.rule());
-            filling
-                .insert(&chunk.keys.hashes)
-                .with_context(|| store::name(path))?;
+            match &mut whole_list {
+                Some(hashes) => hashes.extend_from_slice(&chunk.keys.hashes),
+                None => filling
+                    .insert(&chunk.keys.hashes)
+                    .with_context(|| store::name(path))?,
+            }
         }
         drop(chunks);
         if summary.keys == 0 {
             self.check_empty_is_meant()?;
+        }
+        if let Some(hashes) = whole_list.filter(|hashes| !hashes.is_empty()) {
+            let built = filling.filter.refill_unchecked(hashes);
+            built.with_context(|| store::name(path))?;
         }
 
         let Some(overfill) = filling.overfill() else {
@@ -139,6 +148,8 @@ impl Build {
         let capacity = match self.capacity {
             Some(capacity) => capacity,
             None if kind == kinds::scalable() && !has_size => first_capacity(fpr),
+            // It is sized once it has the whole list.
+            None if kind.holds_fixed_list() => 1,
             None => {
                 inputs.spool(store::directory(&self.output.output))?;
                 inputs.count(self.keys.rule())?.max(1)

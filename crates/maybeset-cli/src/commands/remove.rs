@@ -14,7 +14,7 @@ Examples:
   maybeset build names.txt -o names.mset --kind counting
   maybeset remove names.mset closed-accounts.txt";
 
-/// Remove keys from a filter that can, such as a counting one
+/// Remove keys from a filter that can, such as a counting or a cuckoo one
 ///
 /// Remove only keys that were added: removing any other can erase keys that should stay. Each key is
 /// checked after the removals before it, and if one is certainly absent nothing is changed.

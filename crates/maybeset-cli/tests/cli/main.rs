@@ -4,6 +4,7 @@ mod build;
 mod check;
 mod dedupe;
 mod describe;
+mod fingerprints;
 mod lists;
 mod sandbox;
 mod server;

@@ -204,28 +204,41 @@ pub fn hashed_keys_know_their_hasher<F: Subject>(maker: &Maker<F>) {
     );
 }
 
-const ODD_TARGETS: [(u64, f64); 5] = [
+const ODD_TARGETS: [(u64, f64); 4] = [
     (0, 0.01),
     (1, 0.5),
     (1000, 0.99),
     (1000, 1.0_f64.next_down()),
-    (1, 1e-17),
 ];
+
+/// A target near the lowest rate that a 64-bit hash allows.
+const LOWEST_TARGET: (u64, f64) = (1, 1e-17);
 
 /// The model of a filter that never forgets reaches a rate of 1, and does not overflow on the way.
 pub fn fills_up_in_the_end<F: Subject>(maker: &Maker<F>) {
-    for (capacity, fpr) in ODD_TARGETS {
-        assert_eq!(maker.make(capacity, fpr, 1).expected_fpr(u64::MAX), 1.0);
+    let odd = ODD_TARGETS.map(|(capacity, fpr)| maker.make(capacity, fpr, 1));
+    let lowest = maker.attempt(LOWEST_TARGET.0, LOWEST_TARGET.1, 1);
+    for filter in odd.into_iter().chain(lowest) {
+        assert_eq!(filter.expected_fpr(u64::MAX), 1.0);
     }
+}
+
+fn check_works<F: Subject>(maker: &Maker<F>, (capacity, fpr): (u64, f64)) {
+    let mut filter = maker.make(capacity, fpr, 1);
+    assert!(filter.expected_fpr(capacity) <= fpr);
+    assert!(filter.insert("ada") && filter.contains("ada"));
+    assert_eq!(F::from_bytes(&filter.to_bytes()).unwrap(), filter);
+}
+
+/// The only limit on the rate is that of the 64-bit hash.
+pub fn reaches_the_limit_of_its_hash<F: Subject>(maker: &Maker<F>) {
+    check_works(maker, LOWEST_TARGET);
 }
 
 /// Odd parameters give a working filter, or an error that names the value.
 pub fn odd_parameters_work_or_are_named<F: Subject>(maker: &Maker<F>) {
-    for (capacity, fpr) in ODD_TARGETS {
-        let mut filter = maker.make(capacity, fpr, 1);
-        assert!(filter.expected_fpr(capacity) <= fpr);
-        assert!(filter.insert("ada") && filter.contains("ada"));
-        assert_eq!(F::from_bytes(&filter.to_bytes()).unwrap(), filter);
+    for target in ODD_TARGETS {
+        check_works(maker, target);
     }
     for fpr in [0.0, -0.5, 1.0, 2.0, f64::NAN, f64::INFINITY] {
         let message = maker.attempt(100, fpr, 1).unwrap_err().to_string();

@@ -4,12 +4,14 @@
 //! feature.
 
 mod filter;
+mod list;
 mod merge;
 mod positions;
 mod rates;
 mod reference;
 mod remove;
 mod threads;
+mod try_insert;
 mod window;
 
 use core::fmt::Debug;
@@ -20,12 +22,14 @@ use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 pub use filter::*;
+pub use list::*;
 pub use merge::*;
 pub use positions::*;
 pub use rates::*;
 pub use reference::*;
 pub use remove::*;
 pub use threads::*;
+pub use try_insert::*;
 pub use window::*;
 
 use crate::format::{Load, Save};
@@ -101,31 +105,46 @@ fn refuses_unequal_slices<F: Subject>(before: &F, call: impl Fn(&mut F, &[u64], 
 /// builder come the checks of optional traits: `unions`, `intersects`, `removes`, `takes_positions`,
 /// `is_shared_between_threads`, and `works_in_parallel`; and
 /// `matches_its_model` where the model is exact. A variant also calls [`check_reference`] on a
-/// filter of each size and layout that has kernels of its own. One whose window is its last
-/// `capacity` inserts puts `forgetful:` before the builder.
+/// filter of each size and layout that has kernels of its own.
+///
+/// A variant whose window is its last `capacity` inserts puts `forgetful:` before its builder.
+/// One that stores fingerprints puts `fingerprints:` there, since it has a lowest
+/// rate. One that takes no inserts gives `list:` and a [`ListMaker`], and gets the checks of
+/// [`Lookup`] alone. One that is a [`TryInsert`](crate::TryInsert) adds `refuses_only_when_full`.
 #[macro_export]
 macro_rules! conformance {
+    (list: $maker:expr $(, $optional:ident)* $(,)?) => {
+        $crate::conformance!(@tests $maker;
+            holds_its_list, keeps_the_rate_when_small, keeps_the_rate_on_any_keys,
+            nearby_seeds_are_independent $(, $optional)*);
+    };
     (forgetful: $builder:expr $(, $optional:ident)* $(,)?) => {
-        $crate::conformance!(@any $builder, remembers_its_window, keeps_the_rate_for_ever $(, $optional)*);
+        $crate::conformance!(@filter $builder, remembers_its_window, keeps_the_rate_for_ever,
+            reaches_the_limit_of_its_hash $(, $optional)*);
     };
-    ($builder:expr $(, $optional:ident)* $(,)?) => {
-        $crate::conformance!(@any $builder, never_forgets_a_key, fills_up_in_the_end $(, $optional)*);
+    (fingerprints: $builder:expr $(, $optional:ident)* $(,)?) => {
+        $crate::conformance!(@filter $builder, never_forgets_a_key, fills_up_in_the_end,
+            names_its_lowest_rate $(, $optional)*);
     };
-    (@any $builder:expr $(, $optional:ident)*) => {
-        $crate::conformance!(@tests $builder;
+    (@filter $builder:expr $(, $optional:ident)*) => {
+        $crate::conformance!(list:
+            $crate::conformance::Maker(|capacity, fpr, seed, isa| {
+                $builder.capacity(capacity).fpr(fpr).seed(seed).isa(isa).build()
+            }),
             batches_answer_as_single_calls, instruction_sets_agree,
             unequal_slices_change_nothing,
             equal_keys_are_one_key, hashed_keys_know_their_hasher, odd_parameters_work_or_are_named,
-            behaves_like_a_collection, survives_a_round_trip, keeps_the_rate_when_small,
-            keeps_the_rate_on_any_keys, nearby_seeds_are_independent, estimates_its_length
+            behaves_like_a_collection, survives_a_round_trip, estimates_its_length
             $(, $optional)*);
     };
-    (@tests $builder:expr; $($check:ident),*) => {$(
+    (@tests $maker:expr; $($check:ident),*) => {$(
         #[test]
         fn $check() {
-            $crate::conformance::$check(&$crate::conformance::Maker(|capacity, fpr, seed, isa| {
-                $builder.capacity(capacity).fpr(fpr).seed(seed).isa(isa).build()
-            }));
+            $crate::conformance::$check(&$maker);
         }
     )*};
+    ($builder:expr $(, $optional:ident)* $(,)?) => {
+        $crate::conformance!(@filter $builder, never_forgets_a_key, fills_up_in_the_end,
+            reaches_the_limit_of_its_hash $(, $optional)*);
+    };
 }

@@ -4,9 +4,10 @@
 use std::format;
 use std::prelude::rust_2024::*;
 
-use super::{Maker, RATES, Subject};
+use super::{ListMaker, Maker, RATES, Subject};
+use crate::format::Stored;
 use crate::variant::model::collision_fpr;
-use crate::{FilterExt, Key, LookupExt, split_mix};
+use crate::{FilterExt, Key, Lookup, LookupExt, split_mix};
 
 /// Standard errors that count as a real difference. A sound filter passes several hundred such
 /// comparisons with probability above 0.999.
@@ -28,29 +29,27 @@ fn mean_and_margin(samples: impl Iterator<Item = f64>) -> (f64, f64) {
     )
 }
 
-fn filled<F: Subject>(maker: &Maker<F>, keys: u64, fpr: f64, seed: u64) -> F {
-    let mut filter = maker.make(keys, fpr, seed);
-    filter.insert_iter(0..keys);
-    filter
+fn filled<M: ListMaker>(maker: &M, keys: u64, fpr: f64, seed: u64) -> M::Filter {
+    maker.list(&Vec::from_iter(0..keys), fpr, seed)
 }
 
 /// Filters of 1 to 100 keys keep low rates: by the model, by their bits, and by queries.
-pub fn keeps_the_rate_when_small<F: Subject>(maker: &Maker<F>) {
+pub fn keeps_the_rate_when_small<M: ListMaker>(maker: &M) {
     for (keys, fpr) in [1, 10, 100]
         .into_iter()
         .flat_map(|keys| [(keys, 0.01), (keys, 1e-6)])
     {
-        let filters: Vec<F> = (0..2000)
+        let filters: Vec<M::Filter> = (0..2000)
             .map(|seed| filled(maker, keys, fpr, seed))
             .collect();
         assert!(filters[0].expected_fpr(keys) <= fpr);
-        let (rate, margin) = mean_and_margin(filters.iter().map(F::current_fpr));
+        let (rate, margin) = mean_and_margin(filters.iter().map(Lookup::current_fpr));
         assert!(
             rate - margin <= fpr,
             "{keys} keys: {rate} by the bits, for {fpr}"
         );
 
-        let passed = |filter: &F| {
+        let passed = |filter: &M::Filter| {
             filter
                 .contains_iter(keys..keys + 1000)
                 .filter(|&hit| hit)
@@ -66,14 +65,13 @@ pub fn keeps_the_rate_when_small<F: Subject>(maker: &Maker<F>) {
     }
 }
 
-fn check_queries<F: Subject, K: Key>(maker: &Maker<F>, kind: &str, key: impl Fn(u64) -> K) {
+fn check_queries<K: Key>(maker: &impl ListMaker, kind: &str, key: impl Fn(u64) -> K) {
     let keys: Vec<K> = (0..45_000).map(key).collect();
     let (members, others) = keys.split_at(5_000);
     for fpr in [0.3, 0.1, 0.01, 1e-4] {
         let (mut passed, mut expected) = (0.0, 0.0);
         let rates = (0..30).map(|seed| {
-            let mut filter = maker.make(members.len() as u64, fpr, seed);
-            filter.insert_many(members);
+            let filter = maker.list(members, fpr, seed);
             passed += filter.contains_iter(others).filter(|&hit| hit).count() as f64;
             expected += filter.current_fpr() * others.len() as f64;
             filter.current_fpr()
@@ -92,7 +90,7 @@ fn check_queries<F: Subject, K: Key>(maker: &Maker<F>, kind: &str, key: impl Fn(
 }
 
 /// Structured keys do as random ones: the bits keep the rate, and queries pass as the bits say.
-pub fn keeps_the_rate_on_any_keys<F: Subject>(maker: &Maker<F>) {
+pub fn keeps_the_rate_on_any_keys(maker: &impl ListMaker) {
     check_queries(maker, "random", |index| split_mix(9, index));
     check_queries(maker, "counting", |index| index);
     check_queries(maker, "strided", |index| index << 40);
@@ -108,11 +106,17 @@ pub fn matches_its_model<F: Subject>(maker: &Maker<F>) {
         .into_iter()
         .flat_map(|fpr| [1000, 2000, 4000].map(|keys| (fpr, keys)))
     {
-        let (rate, margin) = mean_and_margin((0..200).map(|seed| {
+        let rates = Vec::from_iter((0..200).map(|seed| {
             let mut filter = maker.make(2000, fpr, seed);
             filter.insert_iter(0..keys);
             filter.current_fpr()
         }));
+        let (rate, mut margin) = mean_and_margin(rates.iter().copied());
+        if rates.iter().all(|&other| other == rates[0]) {
+            // Filters of long fingerprints differ only where two keys collide, which takes one key's
+            // share off the rate. If none did, there is no spread to judge by, so take that of one.
+            margin = SIGNIFICANT * rate / keys as f64 / rates.len() as f64;
+        }
         let model = maker.make(2000, fpr, 0).expected_fpr(keys) - collision_fpr(keys);
         assert!(
             (rate - model).abs() <= margin,
@@ -122,7 +126,7 @@ pub fn matches_its_model<F: Subject>(maker: &Maker<F>) {
 }
 
 /// Filters with seeds 1 apart pass different keys, even when the keys are counting numbers.
-pub fn nearby_seeds_are_independent<F: Subject>(maker: &Maker<F>) {
+pub fn nearby_seeds_are_independent(maker: &impl ListMaker) {
     let (mut both, mut expected) = (0.0, 0.0);
     for seed in 0..20 {
         let [a, b] = [seed, seed + 1].map(|seed| filled(maker, 4096, 0.3, seed));

@@ -1,7 +1,9 @@
 //! Making a filter without naming its variant.
 
+use alloc::vec::Vec;
+
 use crate::variant::Options;
-use crate::{Error, Filter, FilterExt, Key, Summary};
+use crate::{Error, Filter, FilterExt, Key, KeyHash, Summary};
 
 /// A filter that can be made empty, from a capacity and a rate.
 pub trait Build: Filter + Sized {
@@ -36,5 +38,16 @@ pub trait Build: Filter + Sized {
         })?;
         filter.insert_iter(keys);
         Ok(filter)
+    }
+
+    /// Replaces the filter's keys by those with these hashes, which must be from its own hasher.
+    /// This is how a variant that holds a fixed list is given it.
+    ///
+    /// # Errors
+    /// If such a variant cannot keep its rate with so many keys, or memory is refused.
+    fn refill_unchecked(&mut self, hashes: Vec<KeyHash>) -> Result<(), Error> {
+        self.clear();
+        self.insert_many_unchecked(&hashes, None);
+        Ok(())
     }
 }

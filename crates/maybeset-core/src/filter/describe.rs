@@ -12,6 +12,8 @@ pub enum PastCapacity {
     Grows,
     /// It keeps its rate, and forgets old keys.
     Forgets,
+    /// It is built from a whole list at once, and `try_insert` refuses every key.
+    FixedList,
 }
 
 /// What holds for every filter of a variant.
@@ -45,6 +47,19 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// The `layout` of a filter whose fingerprints have 1 to 32 `bits`, such as "10-bit".
+    pub fn fingerprint_layout(bits: u32) -> Option<&'static str> {
+        macro_rules! names {
+            ($($bits:literal)*) => {
+                match bits {
+                    $($bits => Some(concat!($bits, "-bit")),)*
+                    _ => None,
+                }
+            };
+        }
+        names!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32)
+    }
+
     /// The summary of a filter that has these stages and then the `newer` ones.
     #[must_use]
     pub fn then(self, newer: Self) -> Self {

@@ -65,6 +65,18 @@ pub enum Error {
         floor: f64,
     },
 
+    /// The variant stores fingerprints, and its widest cannot deliver the target rate.
+    #[error(
+        "32-bit fingerprints cannot deliver a rate of {fpr:e}: the lowest is {lowest:e}, \
+         and a Bloom filter goes lower"
+    )]
+    BeyondFingerprint {
+        /// The rate asked for.
+        fpr: f64,
+        /// The lowest that the variant takes.
+        lowest: f64,
+    },
+
     /// No filter within the size limit reaches the target.
     #[error("{capacity} keys at a rate of {fpr:e} need more than the limit of 2^56 bits")]
     TooLarge {
@@ -91,6 +103,19 @@ pub enum Error {
         /// Its target rate.
         fpr: f64,
     },
+
+    /// A filter of fixed size holds as many keys as it was sized for.
+    #[error("the filter is full: its capacity is {capacity} keys, and repeats count")]
+    AtCapacity {
+        /// Its capacity.
+        capacity: u64,
+    },
+
+    /// The filter was built from a whole list, and takes no more keys.
+    #[error(
+        "a {0} filter holds a fixed list and takes no more keys: build it again with all of them"
+    )]
+    FixedList(crate::format::Variant),
 
     /// Two filters, or a filter and a hashed key, do not agree on something that they must share.
     #[error("the two differ in {0}")]

@@ -54,13 +54,32 @@ impl Section {
     /// Refuses a filter that is too small for what its header promises. Tools trust those fields,
     /// and a filter that grows allocates by them.
     pub fn check_keeps(geometry: &impl Geometry, keys: u64, fpr: f64) -> Result<(), LoadError> {
+        Self::check_rate(geometry.fpr(keys), fpr)
+    }
+
+    /// [`check_keeps`](Self::check_keeps) for a filter whose model gives the `expected` rate.
+    pub fn check_rate(expected: f64, fpr: f64) -> Result<(), LoadError> {
         // The margin is part of the format: another writer's model need not round as this one does.
-        if geometry.fpr(keys) > fpr * 1.01 {
+        if expected > fpr * 1.01 {
             return Err(LoadError::Impossible(
                 "the filter is too small for its capacity and rate",
             ));
         }
         Ok(())
+    }
+
+    /// Refuses a payload that has a bit set past the first `used`, all of which it must have.
+    pub fn check_padding(used: u64, payload: &[u8]) -> Result<(), LoadError> {
+        match &payload[(used / 8) as usize..] {
+            [first, rest @ ..]
+                if first >> (used % 8) != 0 || rest.iter().any(|&byte| byte != 0) =>
+            {
+                Err(LoadError::Impossible(
+                    "bits are set past the end of the filter",
+                ))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn to_fields(self) -> Fields {

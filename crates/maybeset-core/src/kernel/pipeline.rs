@@ -197,7 +197,7 @@ pub(crate) fn hash_drawn<K: Key>(
 
 /// Hashes every key of an iterator, and hands `consume` a chunk at a time.
 #[inline]
-pub(crate) fn hash_iter<K: Key>(
+pub fn hash_iter<K: Key>(
     hasher: &KeyHasher,
     keys: impl IntoIterator<Item = K>,
     mut consume: impl FnMut(&[KeyHash]),

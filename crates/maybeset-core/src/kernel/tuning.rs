@@ -75,6 +75,12 @@ pub const WRITER_LOCKS: usize = 32;
 /// How often a writer tries a held lock before it gives up its core.
 pub const SPINS_BEFORE_YIELDING: u64 = 256;
 
+/// The fewest hashes in a group, when a list is split by its top bits to drop its repeats.
+pub const HASHES_PER_GROUP: usize = 1024;
+
+/// The fewest and the most top bits that it is split by. Each group is a stream of writes.
+pub const GROUP_BITS: [u32; 2] = [4, 12];
+
 /// Keys in one parallel task: tens of microseconds of work, against about one to hand it over.
 pub const KEYS_PER_TASK: usize = 16 * CHUNK;
 

@@ -9,6 +9,7 @@ mod fixed;
 mod geometry;
 pub mod model;
 mod options;
+mod overflow;
 #[cfg(all(feature = "rayon", target_has_atomic = "64"))]
 pub(crate) mod parallel;
 mod reference;
@@ -21,6 +22,7 @@ mod storage;
 pub use fixed::Fixed;
 pub use geometry::{BitGeometry, CountingGeometry, Geometry, MergeGeometry, Unpadded};
 pub use options::Options;
+pub use overflow::Overflow;
 pub use reference::Reference;
 pub use shape::Shape;
 #[cfg(target_has_atomic = "64")]

@@ -170,6 +170,9 @@ macro_rules! builder_methods {
             self
         }
 
+        $crate::builder_methods!(without capacity);
+    };
+    (without capacity) => {
         /// The false-positive rate to keep at capacity: above 0 and below 1.
         pub fn fpr(mut self, rate: f64) -> Self {
             self.options.fpr = Some(rate);

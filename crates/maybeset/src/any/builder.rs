@@ -1,5 +1,7 @@
+use alloc::vec::Vec;
+
 use maybeset_core::variant::Options;
-use maybeset_core::{Error, Summary, builder_methods};
+use maybeset_core::{Error, Key, PastCapacity, Summary, builder_methods};
 
 use super::{AnyFilter, Kind};
 
@@ -33,6 +35,11 @@ impl Kind {
     /// Its name, such as `blocked`.
     pub fn name(self) -> &'static str {
         self.profile.variant.name()
+    }
+
+    /// Whether it is built from a whole list at once, by [`AnyBuilder::build_from`].
+    pub fn holds_fixed_list(self) -> bool {
+        self.profile.past_capacity == PastCapacity::FixedList
     }
 
     /// A builder of filters of this kind.
@@ -89,5 +96,19 @@ impl AnyBuilder {
     /// If a setting is missing or out of range, or memory is refused.
     pub fn build(self) -> Result<AnyFilter, Error> {
         (self.kind.build)(self.options()?)
+    }
+
+    /// The filter of `keys`. Its capacity is their number, unless a larger one was given. A kind
+    /// that holds a fixed list always has the number of distinct keys.
+    ///
+    /// # Errors
+    /// As for [`build`](Self::build).
+    pub fn build_from(self, keys: impl IntoIterator<Item: Key>) -> Result<AnyFilter, Error> {
+        let hasher = self.options.hasher()?;
+        let hashes = Vec::from_iter(keys.into_iter().map(|key| hasher.hash(&key)));
+        let capacity = self.options.capacity.unwrap_or(0).max(hashes.len() as u64);
+        let mut filter = self.capacity(capacity).seed(hasher.seed()).build()?;
+        filter.refill_unchecked(hashes)?;
+        Ok(filter)
     }
 }

@@ -30,6 +30,17 @@ any_filter! {
     ScalableBlocked(crate::Scalable<Fixed<crate::Blocked, S>>) if ["scalable"] { removes: no, merges: no, refuses: yes, expires: no },
     /// A window filter.
     Window(crate::WindowFilter<S>) if ["window"] { removes: no, merges: no, refuses: yes, expires: yes },
+    /// A cuckoo filter.
+    Cuckoo(crate::CuckooFilter<S>) if ["cuckoo"] { removes: yes, merges: no, refuses: yes, expires: no },
+    /// A fuse filter, with a side table for the keys that `insert` is given.
+    Fuse(crate::AnyFuse<S>) if ["fuse"] { removes: no, merges: no, refuses: yes, expires: no },
+}
+
+#[cfg(feature = "fuse")]
+impl<S> From<crate::FuseFilter<S>> for AnyFilter<S> {
+    fn from(filter: crate::FuseFilter<S>) -> Self {
+        Self::Fuse(crate::AnyFuse(filter))
+    }
 }
 
 #[cfg(feature = "scalable")]
@@ -70,6 +81,15 @@ impl AnyFilter {
     calls!(insert: "AnyFilter", "AnyFilter::from(maybeset::DefaultFilter::new(1_000, 0.01)?)");
     calls!(try_insert: "AnyFilter", "AnyFilter::from(maybeset::DefaultFilter::new(1_000, 0.01)?)");
     calls!(load: "AnyFilter", "maybeset::DefaultFilter::from_keys([\"ada\"], 0.01)?");
+
+    /// Replaces the filter's keys by those with these hashes, which must be from its own hasher.
+    /// This is how a variant that holds a fixed list is given it.
+    ///
+    /// # Errors
+    /// If such a variant cannot keep its rate with so many keys, or memory is refused.
+    pub fn refill_unchecked(&mut self, hashes: Vec<KeyHash>) -> Result<(), Error> {
+        each_variant!(self, filter => filter.refill_unchecked(hashes))
+    }
 }
 
 impl<S: AsRef<[u8]>> AnyFilter<S> {

@@ -111,13 +111,5 @@ impl<G: crate::variant::MergeGeometry> crate::UnionFrom for Fixed<G> {
 
 /// Refuses bits past the last cell, which would be counted as keys.
 pub(super) fn check_padding<G: Geometry>(geometry: &G, bytes: &[u8]) -> Result<(), LoadError> {
-    let used = geometry.cells() * G::CELL_BITS;
-    match &bytes[(used / 8) as usize..] {
-        [first, rest @ ..] if first >> (used % 8) != 0 || rest.iter().any(|&byte| byte != 0) => {
-            Err(LoadError::Impossible(
-                "bits are set past the end of the filter",
-            ))
-        }
-        _ => Ok(()),
-    }
+    Section::check_padding(geometry.cells() * G::CELL_BITS, bytes)
 }

@@ -1,5 +1,6 @@
 //! maybeset's own filters, called as a user calls them.
 
+mod fuse;
 mod shared;
 
 use std::hint::black_box;
@@ -35,6 +36,8 @@ fn on(isa: Isa) -> Vec<Contender> {
         ours("scalable-classic", Scalable, by_rate::<maybeset::Scalable<ClassicFilter>>(isa))
             .drawn(0x56b4e9, Right),
         ours("window", Window, by_rate::<WindowFilter>(isa)).drawn(0x8c510a, Left),
+        ours("cuckoo", Other, by_rate::<CuckooFilter>(isa)).removes().drawn(0xaa3377, Hourglass),
+        fuse::contender(isa).drawn(0x009e73, Down),
         lanes("blocked-4x64", Layout::Lanes4x64, 4).drawn(0xcc79a7, Down),
         lanes("blocked-8x64", Layout::Lanes8x64, 8).drawn(0x444444, Left),
         lanes("blocked-16x32", Layout::Lanes16x32, 16).drawn(0x8c510a, Hourglass),
@@ -134,6 +137,16 @@ trait Variant: Filter + Describe + Send + 'static {
     fn stuck(&self) -> Option<u64> {
         None
     }
+    fn slots(&self) -> Option<u64> {
+        None
+    }
+    fn try_insert_one<K: Key>(&mut self, key: K) -> bool
+    where
+        Self: Sized,
+    {
+        self.insert(&key);
+        true
+    }
     fn textbook_fpr(&self, _keys: u64) -> Option<f64> {
         None
     }
@@ -223,12 +236,37 @@ impl Variant for ScalableFilter {}
 impl Variant for Scalable<ClassicFilter> {}
 impl Variant for WindowFilter {}
 
+impl Variant for CuckooFilter {
+    with!(Remove);
+
+    fn slots(&self) -> Option<u64> {
+        Some(self.summary().cells)
+    }
+
+    fn try_insert_one<K: Key>(&mut self, key: K) -> bool {
+        self.try_insert(&key).is_ok()
+    }
+}
+
 struct Ours<F>(F);
 
 impl<F: Variant> Candidate for Ours<F> {
     #[inline(always)]
     fn insert<K: Key>(&mut self, key: K) {
         self.0.insert(&key);
+    }
+
+    fn try_insert<K: Key>(&mut self, key: K) -> bool {
+        self.0.try_insert_one(key)
+    }
+
+    /// `insert` is the call that is timed, and it never refuses.
+    #[inline(never)]
+    fn insert_each<K: Key>(&mut self, keys: &[K]) -> usize {
+        for key in keys {
+            self.0.insert(key);
+        }
+        keys.len()
     }
 
     #[inline(always)]
@@ -274,17 +312,18 @@ impl<F: Variant> Candidate for Ours<F> {
     }
 
     fn shape(&self) -> Option<(u64, u32)> {
-        Some((self.0.summary().cells, self.0.summary().hashes))
+        let summary = self.0.summary();
+        self.slots()
+            .is_none()
+            .then_some((summary.cells, summary.hashes))
+    }
+
+    fn slots(&self) -> Option<u64> {
+        self.0.slots()
     }
 
     fn layout(&self) -> Option<String> {
-        Some(
-            self.0
-                .summary()
-                .layout?
-                .trim_start_matches("lanes")
-                .to_owned(),
-        )
+        self.0.summary().layout.map(short_layout)
     }
 
     fn stuck_counters(&self) -> Option<u64> {
@@ -319,4 +358,9 @@ fn look_up<K: Key>(filter: &impl Lookup, call: Call, keys: &[K], answers: &mut [
         Call::Dyn => black_box::<&dyn Lookup>(filter).contains_many(keys, answers),
         _ => filter.contains_many(keys, answers),
     }
+}
+
+/// The library's name for a layout, cut down for a legend.
+fn short_layout(layout: &str) -> String {
+    layout.trim_start_matches("lanes").to_owned()
 }

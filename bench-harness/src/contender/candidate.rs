@@ -26,7 +26,7 @@ pub trait Candidate: Send + 'static {
     /// The memory that lookups need.
     fn size_in_bytes(&self) -> usize;
 
-    /// Adds a key, or returns false if the filter is full. Every single insert comes through here.
+    /// Adds a key, or returns false if the filter is full.
     #[inline(always)]
     fn try_insert<K: Key>(&mut self, key: K) -> bool
     where
@@ -78,7 +78,7 @@ pub trait Candidate: Send + 'static {
     }
 
     /// The loop of single inserts, which returns how many keys came before the first refusal.
-    /// Only a filter in another language has reason to bring its own.
+    /// A filter brings its own if it is in another language, or has a cheaper call that never refuses.
     #[inline(never)]
     fn insert_each<K: Key>(&mut self, keys: &[K]) -> usize
     where

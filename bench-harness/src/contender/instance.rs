@@ -9,6 +9,7 @@ use super::{Call, Candidate, Key, Keys, Shared, either_keys};
 /// A built filter as experiments see it. Every [`Candidate`] is one.
 pub trait Instance: Candidate {
     /// Adds the keys, and returns how many it took before a single insert was refused.
+    /// A chain of inserts always goes through [`Candidate::try_insert`].
     fn insert_keys(&mut self, call: Call, keys: Keys<'_>) -> usize;
     /// Writes one answer for each key.
     fn lookup(&self, call: Call, keys: Keys<'_>, answers: &mut [bool]);
@@ -37,7 +38,8 @@ pub trait Instance: Candidate {
 impl<C: Candidate> Instance for C {
     fn insert_keys(&mut self, call: Call, keys: Keys<'_>) -> usize {
         either_keys!(keys, keys => match call {
-            Call::Chain | Call::Single => return self.insert_each(keys),
+            Call::Single => return self.insert_each(keys),
+            Call::Chain => return keys.iter().take_while(|&&key| self.try_insert(key)).count(),
             _ => keys.chunks(call.batch_len(keys.len())).for_each(|keys| self.insert_many(call, keys)),
         });
         keys.len()

@@ -64,7 +64,7 @@ impl<'a> Climber<'a> {
             0..(slots + slots.div_ceil(2)).min(workload.available() - 1),
             |keys| {
                 if !refused {
-                    let taken = filter.insert_keys(Call::Single, keys);
+                    let taken = filter.insert_keys(Call::Chain, keys);
                     (n, refused) = (n + taken as u64, taken < keys.len());
                 }
             },

@@ -245,6 +245,24 @@ mod tests {
     use crate::workload::Workload;
 
     #[test]
+    fn every_name_is_a_contender() {
+        let harness = Harness::new();
+        for name in cases()
+            .iter()
+            .flat_map(Case::names)
+            .filter(|name| !name.starts_with("boost"))
+        {
+            assert!(
+                harness
+                    .contenders()
+                    .iter()
+                    .any(|each| each.name == split_k(name).0),
+                "{name}"
+            );
+        }
+    }
+
+    #[test]
     fn a_batch_is_judged_against_the_fastest_call_of_each_rival() {
         let (any, spec) = (
             Harness::new().contenders()[0].clone(),

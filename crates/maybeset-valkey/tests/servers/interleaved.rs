@@ -198,3 +198,40 @@ fn a_create_that_another_overtakes_opens_the_other_filter() {
     });
     assert!(overtaken > 3);
 }
+
+#[test]
+#[ignore = "needs a server"]
+fn a_key_with_lines_in_several_shards_is_new_to_exactly_one_of_two_clients() {
+    const SHARD_BITS: u64 = 255 * 512;
+    let server = Server::start(IN_MEMORY);
+    let builder = BlockedFilter::builder().capacity(20_000).fpr(1e-9);
+    let shape = builder.seed(1).shape().unwrap();
+    let shards_of = |key: &u64| {
+        let shards = shape.positions(key).into_iter().map(|it| it / SHARD_BITS);
+        shards.collect::<std::collections::BTreeSet<_>>().len()
+    };
+    let key = (0..1000).find(|key| shards_of(key) > 2).unwrap();
+    at_every_step(|trigger| {
+        let mut rival = client(&server).push(NAME, &local(shape, 0..0)).unwrap();
+        let mut was_new_to_rival = false;
+        let call = |client: Client| client.open(NAME)?.insert(&key);
+        let was_new = relayed(&server, call, |_| {
+            if trigger.fires() {
+                was_new_to_rival = rival.insert(&key).unwrap();
+            }
+            Flow::Pass
+        });
+        assert_ne!(was_new.unwrap(), was_new_to_rival);
+    });
+
+    let mut filter = client(&server).open(NAME).unwrap();
+    let (keys, mut was_new) = (list(0..19_000), vec![false; 19_000]);
+    filter.insert_many_into(&keys, &mut was_new).unwrap();
+    assert!(keys.iter().map(|&other| other != key).eq(was_new));
+    assert!(filter.pull().unwrap() == local(shape, 0..19_000));
+    assert_eq!(count_present(&mut filter, 0..40_000).unwrap(), 19_000);
+    assert!(!filter.is_past_capacity().unwrap());
+    filter.insert_many(&list(19_000..21_000)).unwrap();
+    assert!(filter.is_past_capacity().unwrap());
+    assert!(filter.describe().unwrap().estimated_len.abs_diff(21_000) < 200);
+}

@@ -87,6 +87,9 @@ fn sample(session: &mut Session, extent: fn(&Generation) -> (u64, u64)) -> Resul
         let builder = BlockedFilter::builder().bits(bits).hashes(shape.hashes());
         let mut sample = builder.layout(shape.geometry().layout()).build()?;
         let status = read_into(session, &mut sample, (shards, lines_each), &mut |_| {})?;
+        // A layout of several lines per key rounds the size up. Empty lines would dilute the sample.
+        let (bytes, filled) = (sample.as_bytes_mut(), (bits / 8) as usize);
+        bytes.copy_within(..filled.min(bytes.len() - filled), filled);
         Ok((sample, status))
     })
 }

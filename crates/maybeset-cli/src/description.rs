@@ -3,6 +3,7 @@
 use maybeset::prelude::*;
 use serde::Serialize;
 
+use crate::window::Window;
 use crate::{kinds, text};
 
 #[derive(Serialize)]
@@ -23,6 +24,10 @@ pub struct Description {
     ignores_case: bool,
     /// None for a filter that grows, or that was given a size.
     capacity: Option<u64>,
+    #[serde(skip)]
+    window: Option<Window>,
+    window_keys: Option<u64>,
+    window_seconds: Option<f64>,
     estimated_keys: u64,
     /// The share of the cells that are in use.
     fill: f64,
@@ -54,8 +59,11 @@ impl Description {
             seed: filter.hasher().seed().to_string(),
             ignores_case: filter.hasher().ignores_ascii_case(),
             capacity: target
-                .filter(|_| !kinds::grows(kind))
+                .filter(|_| !kinds::grows(kind) && filter.period().is_none())
                 .map(|target| target.capacity),
+            window: Window::of(filter),
+            window_keys: Window::of(filter).and_then(Window::keys),
+            window_seconds: filter.period().map(|period| period.as_secs_f64()),
             estimated_keys: filter.estimated_len(),
             fill: filter.fill(),
             current_fpr: filter.current_fpr(),
@@ -78,6 +86,9 @@ impl Description {
             seed: shape.hasher().seed().to_string(),
             ignores_case: shape.hasher().ignores_ascii_case(),
             capacity: target.map(|target| target.capacity),
+            window: None,
+            window_keys: None,
+            window_seconds: None,
             estimated_keys: shared.estimated_len,
             fill: shared.fill,
             current_fpr: shared.current_fpr,
@@ -97,7 +108,10 @@ impl Description {
 
     /// What to say if the rate is above its target, by enough to show.
     pub fn excess(&self) -> Option<String> {
-        let target = self.target_fpr.filter(|&fpr| self.current_fpr > fpr)?;
+        // A window keeps its rate on average, and is above it by chance as often as below when full.
+        let target = self
+            .target_fpr
+            .filter(|&fpr| self.current_fpr > fpr && self.window.is_none())?;
         let (now, target) = (text::rate(self.current_fpr), text::rate(target));
         (now != target)
             .then(|| format!("the false-positive rate is now {now}, above its target of {target}"))
@@ -124,7 +138,11 @@ impl Description {
             ]
         };
         text::table(&[
-            row("kind", self.kind.to_string(), &[]),
+            row(
+                "kind",
+                self.kind.to_string(),
+                &[self.window.map(|window| format!("remembers {window}"))],
+            ),
             row("size", text::bytes(self.bytes), &[spread]),
             row(
                 "shape",

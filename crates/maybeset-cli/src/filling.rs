@@ -6,7 +6,7 @@ use maybeset::key::KeyHash;
 use maybeset::prelude::*;
 
 use crate::recipe::Recipe;
-use crate::{kinds, text};
+use crate::{kinds, text, window};
 
 /// Inserts in order. It fails if the filter can tell that it is full.
 pub fn insert(filter: &mut AnyFilter, hashes: &[KeyHash], was_new: &mut Vec<bool>) -> Result<()> {
@@ -28,6 +28,7 @@ pub fn insert(filter: &mut AnyFilter, hashes: &[KeyHash], was_new: &mut Vec<bool
 pub struct Filling {
     pub filter: AnyFilter,
     keys_before: u64,
+    inserts_before: Option<u64>,
     keys_read: u64,
     keys_new: u64,
     /// The keys read since a filter that counts its inserts reached its capacity, at most.
@@ -39,6 +40,7 @@ impl Filling {
     /// `filter` already holds about `keys_before` keys.
     pub fn new(filter: AnyFilter, keys_before: u64) -> Self {
         Self {
+            inserts_before: window::inserts_held(&filter),
             filter,
             keys_before,
             keys_read: 0,
@@ -49,6 +51,7 @@ impl Filling {
     }
 
     pub fn insert(&mut self, hashes: &[KeyHash]) -> Result<()> {
+        window::keep_time(&mut self.filter);
         match insert(&mut self.filter, hashes, &mut self.was_new) {
             // The rest are still counted, to say what capacity would hold them.
             Err(error)
@@ -64,6 +67,13 @@ impl Filling {
         self.keys_read += hashes.len() as u64;
         self.keys_new += self.was_new.iter().map(|&new| u64::from(new)).sum::<u64>();
         Ok(())
+    }
+
+    /// The filter's window of keys, if the keys inserted have pushed others out of it.
+    pub fn outrun_window(&self) -> Option<window::Window> {
+        let has_forgotten =
+            window::inserts_held(&self.filter)? < self.inserts_before? + self.keys_read;
+        window::Window::of(&self.filter).filter(|_| has_forgotten)
     }
 
     /// What is wrong, if the keys inserted have overfilled the filter.
@@ -153,6 +163,7 @@ fn remedy(filter: &AnyFilter, target: Target, keys: u64) -> Recipe {
     Recipe {
         kind: kinds::of(filter),
         capacity: round_up(keys),
+        period: filter.period(),
         fpr: target.fpr,
         seed: None,
         ignores_case: filter.hasher().ignores_ascii_case(),

@@ -31,6 +31,11 @@ pub fn scalable() -> Kind {
     Kind::named("scalable").expect("the command has every variant")
 }
 
+/// The default for `--window`.
+pub fn expiring() -> Kind {
+    (offered().find(|kind| kind.expires)).expect("the command has every variant")
+}
+
 pub fn grows(kind: Kind) -> bool {
     kind.profile.past_capacity == PastCapacity::Grows
 }

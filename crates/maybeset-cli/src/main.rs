@@ -15,6 +15,7 @@ mod store;
 mod summary;
 mod target;
 mod text;
+mod window;
 
 use std::process::ExitCode;
 

@@ -9,15 +9,18 @@ use clap::{Args, ValueHint};
 use maybeset::prelude::*;
 use same_file::Handle;
 
-use crate::failure;
+use crate::{failure, window};
 
 /// The path as errors name it.
 pub fn name(path: &Path) -> String {
     path.display().to_string()
 }
 
+/// The filter as it is now: keys that have expired since it was saved are gone.
 pub fn load(path: &Path) -> Result<AnyFilter> {
-    Ok(AnyFilter::load(path)?)
+    let mut filter = AnyFilter::load(path)?;
+    window::keep_time(&mut filter);
+    Ok(filter)
 }
 
 /// The directory that holds `path`.

@@ -13,6 +13,7 @@ use crate::filling::Filling;
 use crate::input::KeyArgs;
 use crate::server::{self, Adding, RiskArgs, ServerArgs};
 use crate::store::{self, Lock};
+use crate::{failure, window};
 
 /// A filter that is open for lookups.
 pub trait CheckTarget {
@@ -95,6 +96,7 @@ impl CheckTarget for AnyFilter {
     }
 
     fn look_up(&mut self, hashes: &[KeyHash], answers: &mut [bool]) -> Result<()> {
+        window::keep_time(self);
         self.contains_many_unchecked(hashes, answers);
         Ok(())
     }
@@ -118,7 +120,14 @@ impl AddTarget for LockedFile {
 
     fn commit(&mut self, keys: &KeyArgs) -> Result<()> {
         let Some(overfill) = self.filling.overfill() else {
-            return self.lock.save(&self.filling.filter);
+            self.lock.save(&self.filling.filter)?;
+            if let Some(window) = self.filling.outrun_window() {
+                let name = store::name(&self.lock.path);
+                failure::note(&format!(
+                    "warning: {name}: old keys were forgotten, since it remembers {window}"
+                ));
+            }
+            return Ok(());
         };
         let inputs = [vec!["OLD_KEYS".to_owned()], keys.words()].concat();
         let command = overfill.remedy.command(&inputs, &self.lock.path);

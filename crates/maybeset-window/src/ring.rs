@@ -209,6 +209,14 @@ impl Expire for WindowFilter {
         self.period()
     }
 
+    fn next_expiry(&self) -> Option<Duration> {
+        let period = self.plan.period.filter(|_| self.tick > 0)?;
+        let nanos = (u128::from(self.tick) * period.as_nanos()).div_ceil(2);
+        Some(Duration::from_nanos_u128(
+            nanos.min(Duration::MAX.as_nanos()),
+        ))
+    }
+
     fn advance_to(&mut self, now: Duration) {
         self.advance_to(now);
     }

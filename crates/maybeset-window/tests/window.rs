@@ -6,7 +6,7 @@ use std::time::Duration;
 use maybeset_core::conformance::check_reference;
 use maybeset_core::format::Stored;
 use maybeset_core::variant::Reference;
-use maybeset_core::{Describe, Error, Lookup, split_mix};
+use maybeset_core::{Describe, Error, Expire, Lookup, split_mix};
 use maybeset_window::reference::PlainWindow;
 use maybeset_window::{WindowBuilder, WindowFilter};
 
@@ -127,7 +127,9 @@ fn a_key_stays_for_one_window_of_inserts_and_not_past_one_and_a_half() {
 fn the_first_time_sets_the_clock_and_any_jump_empties_the_ring() {
     let mut filter = builder(100, 1e-9).period(DAY).build().unwrap();
     filter.insert_iter(0..5_000);
+    assert_eq!(filter.next_expiry(), None);
     filter.advance_to(20_000 * DAY);
+    assert_eq!(filter.next_expiry(), Some(20_000 * DAY + 12 * HOUR));
     assert!(filter.contains_iter(0..5_000).all(|found| found));
     filter.advance_to(Duration::MAX);
     assert_eq!(filter, filter.empty_like().unwrap());

@@ -15,6 +15,7 @@ use crate::kinds;
 use crate::recipe::{Recipe, first_capacity};
 use crate::store::{self, Destination, OutputArgs};
 use crate::summary::Summary;
+use crate::window::Window;
 
 const DEFAULT_FPR: f64 = 0.01;
 
@@ -25,6 +26,7 @@ Examples:
   maybeset build users.csv.gz -f email -i -o emails.mset
   maybeset build hosts.txt -w -f 2 --comment '#' -o hosts.mset
   maybeset build blocklist.txt -o blocklist.mset --kind fuse --fpr 1e-6
+  maybeset build visitors.txt -o today.mset --window 24h
   maybeset build more.txt -o more.mset --like names.mset";
 
 /// Make a filter from lists of keys
@@ -48,6 +50,10 @@ pub struct Build {
     /// The kind of filter
     #[arg(long, value_parser = kinds::parser())]
     kind: Option<Kind>,
+
+    /// Forget keys after this many more, such as 1M, or after this time, such as 24h
+    #[arg(long, value_name = "N|TIME", value_parser = Window::parse)]
+    window: Option<Window>,
 
     /// The hash seed; one seed always gives the same file [default: random]
     #[arg(long, value_name = "S", value_parser = parse_count, conflicts_with = "like")]
@@ -105,6 +111,14 @@ impl Build {
             built.with_context(|| store::name(path))?;
         }
 
+        if let Some(window) = filling.outrun_window().filter(|_| self.window.is_none()) {
+            bail!(
+                "{}: it would remember only {window}; give --window {} if that is meant, \
+                 or a larger --capacity",
+                store::name(path),
+                window.word()
+            );
+        }
         let Some(overfill) = filling.overfill() else {
             destination.save(&filling.filter)?;
             summary.show(|| Description::of(&filling.filter));
@@ -140,6 +154,9 @@ impl Build {
     fn recipe(&self, inputs: &mut Inputs) -> Result<Recipe> {
         let fpr = self.fpr.unwrap_or(DEFAULT_FPR);
         let has_size = self.capacity.is_some() || inputs.are_regular_files();
+        if let Some(window) = self.window {
+            return self.recipe_with(window, fpr);
+        }
         let kind = self.kind.unwrap_or(if has_size {
             kinds::blocked()
         } else {
@@ -158,9 +175,32 @@ impl Build {
         Ok(Recipe {
             kind,
             capacity,
+            period: None,
             fpr,
             seed: self.seed,
             ignores_case: self.ignore_case,
+        })
+    }
+
+    fn recipe_with(&self, window: Window, fpr: f64) -> Result<Recipe> {
+        let recipe = Recipe::for_stream(Some(window), fpr, self.ignore_case);
+        let (kind, capacity) = (
+            self.kind.unwrap_or(recipe.kind),
+            self.capacity.unwrap_or(recipe.capacity),
+        );
+        ensure!(
+            kind.expires,
+            "a {kind} filter never forgets, so it takes no --window"
+        );
+        ensure!(
+            window.keys().is_none_or(|keys| keys == capacity),
+            "a --window of keys is the filter's capacity, so leave out --capacity"
+        );
+        Ok(Recipe {
+            kind,
+            capacity,
+            seed: self.seed,
+            ..recipe
         })
     }
 
@@ -175,6 +215,10 @@ impl Build {
             (
                 "--capacity",
                 self.capacity.is_some() && self.capacity != target.map(|target| target.capacity),
+            ),
+            (
+                "--window",
+                self.window.is_some() && self.window != Window::of(&filter),
             ),
             (
                 "--fpr",

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueHint};
 use maybeset::prelude::*;
 use maybeset::{HashKind, KeyHasher};
@@ -12,26 +12,33 @@ use same_file::Handle;
 
 use crate::input::{Chunk, Chunks, DistinctCounter, InputArgs, Inputs, KeyRule};
 use crate::output::{self, Printer};
-use crate::recipe::{Recipe, first_capacity};
+use crate::recipe::Recipe;
 use crate::seen::{Delivery, Memory, State};
 use crate::store::{self, Lock};
-use crate::{kinds, progress, text};
+use crate::window::{self, Window};
+use crate::{failure, kinds, progress, text};
 
 const EXAMPLES: &str = "\
 Examples:
   maybeset dedupe --fpr 1e-9 urls.txt > distinct.txt
   tail -f crawl.log | maybeset dedupe --fpr 1e-9 --state seen.mset
+  tail -f events.log | maybeset dedupe --fpr 1e-9 --window 24h
   maybeset dedupe --fpr 1e-9 -f email -i visits.csv";
 
 /// Print the lines not seen before
 ///
-/// A repeated line is never printed. A new line is wrongly dropped at no more than the rate given.
+/// A repeated line is never printed, unless it has left the --window. A new line is wrongly dropped
+/// at no more than the rate given.
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Dedupe {
     /// The share of new lines that may be dropped, such as 1e-9
     #[arg(long, value_name = "RATE", value_parser = parse_rate)]
     fpr: f64,
+
+    /// Forget a line that has not come for this many lines, such as 1M, or this time, such as 24h
+    #[arg(long, value_name = "N|TIME", value_parser = Window::parse)]
+    window: Option<Window>,
 
     /// Remember the lines printed in this file, from one run to the next
     #[arg(long, value_name = "FILTER", value_hint = ValueHint::FilePath)]
@@ -56,11 +63,13 @@ impl Dedupe {
     }
 
     fn without_state(&self, inputs: Inputs) -> Result<()> {
-        let lines = inputs
-            .are_regular_files()
-            .then(|| self.count_distinct(&inputs))
-            .transpose()?;
-        let mut seen = Memory::new(self.fpr, lines, self.ignore_case)?;
+        let mut seen = if self.window.is_some() {
+            Memory::Filter(self.empty_filter()?)
+        } else {
+            let is_countable = inputs.are_regular_files();
+            let lines = is_countable.then(|| self.count_distinct(&inputs));
+            Memory::new(self.fpr, lines.transpose()?, self.ignore_case)?
+        };
         print_new(inputs, seen.hasher(), output::stdout()?, |chunk, is_new| {
             let inserted = seen.insert(&chunk.keys.hashes, is_new);
             inserted.context(chunk.source.clone())
@@ -86,28 +95,29 @@ impl Dedupe {
             Lock::acquire_new(path)?
         };
         if !path.exists() {
-            lock.save(&self.empty_state()?)?;
+            lock.save(&self.empty_filter()?)?;
         }
         ensure!(
             output::file() != Some(Handle::from_path(path)?),
             "{}: is both the state and the output",
             store::name(path)
         );
-        let filter = lock.load()?;
-        self.check_suits(&filter)
+        let mut filter = lock.load()?;
+        self.check_suits(&mut filter)
             .with_context(|| store::name(path))?;
+        if let Some(pause) = window::pause(&mut filter) {
+            failure::note(&format!(
+                "warning: {}: its clock is ahead of this machine's, so no line expires for {}",
+                store::name(path),
+                indicatif::HumanDuration(pause)
+            ));
+        }
         Ok((filter, lock))
     }
 
-    fn empty_state(&self) -> Result<AnyFilter> {
-        let recipe = Recipe {
-            kind: kinds::scalable(),
-            capacity: first_capacity(self.fpr),
-            fpr: self.fpr,
-            seed: None,
-            ignores_case: self.ignore_case,
-        };
-        recipe.build().context("--fpr")
+    fn empty_filter(&self) -> Result<AnyFilter> {
+        let recipe = Recipe::for_stream(self.window, self.fpr, self.ignore_case);
+        (recipe.build()).context(self.window.map_or("--fpr", |_| "--fpr and --window"))
     }
 
     fn count_distinct(&self, inputs: &Inputs) -> Result<u64> {
@@ -122,10 +132,22 @@ impl Dedupe {
         Ok(counter.upper_estimate())
     }
 
-    fn check_suits(&self, filter: &AnyFilter) -> Result<()> {
+    fn check_suits(&self, filter: &mut AnyFilter) -> Result<()> {
+        match Window::of(filter) {
+            window if window == self.window => {}
+            Some(window) => bail!(
+                "remembers {window}; give --window {}, or start a new state",
+                window.word()
+            ),
+            None => bail!("never forgets a line; leave out --window, or start a new state"),
+        }
+        ensure!(
+            !window::has_own_clock(filter),
+            "its clock does not count from the Unix epoch; start a new state"
+        );
         let kind = kinds::of(filter);
         ensure!(
-            kinds::grows(kind),
+            kinds::grows(kind) || kind.expires,
             "a {kind} filter cannot keep every line at one rate; build the state with --kind scalable"
         );
         let fpr = filter.target().map_or(1.0, |target| target.fpr);

@@ -9,7 +9,7 @@ use maybeset::prelude::*;
 
 use super::hash_set::HashSet;
 use crate::recipe::first_capacity;
-use crate::{filling, text};
+use crate::{filling, text, window};
 
 /// Below this rate, a scalable filter takes more bits per key than the 64-bit hash itself.
 const LOWEST_FILTER_FPR: f64 = 1e-12;
@@ -54,7 +54,10 @@ impl Memory {
     /// Inserts in order, and tells which were new.
     pub fn insert(&mut self, batch: &[KeyHash], was_new: &mut Vec<bool>) -> Result<()> {
         match self {
-            Self::Filter(filter) => filling::insert(filter, batch, was_new),
+            Self::Filter(filter) => {
+                window::advance(filter, window::now());
+                filling::insert(filter, batch, was_new)
+            }
             Self::Hashes { hashes, fpr, .. } => {
                 hashes.try_reserve(batch.len())?;
                 was_new.clear();

@@ -6,6 +6,7 @@ mod memory;
 #[cfg(unix)]
 mod signals;
 mod state;
+mod underway;
 
 pub use delivery::Delivery;
 pub use memory::Memory;

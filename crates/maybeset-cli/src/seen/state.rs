@@ -1,24 +1,26 @@
 //! The lines seen from one run to the next. A line enters the filter only after it has been
 //! delivered, so the filter can be saved at any moment without losing one.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 use std::{mem, process, thread};
 
-use anyhow::{Context, Result};
-use maybeset::key::KeyHash;
+use anyhow::{Context, Result, ensure};
 use maybeset::prelude::*;
 
 use super::delivery::Delivery;
-use super::hash_set::HashSet;
+use super::underway::{self, Underway};
 use crate::input::Chunk;
 use crate::output::PipeClosed;
 use crate::store::{self, Lock};
-use crate::{failure, filling, output};
+use crate::{failure, output};
 
 /// Half of the minute that the manual promises, which leaves time for the save itself.
 const SAVE_INTERVAL: Duration = Duration::from_secs(30);
+
+/// With this many lines underway, reading waits. Repeats print nothing, so a full pipe would not
+/// stop them.
+const MOST_UNDERWAY: usize = 1 << 18;
 
 /// The state file. It is saved at intervals, at the end, and on a signal that ends the command.
 pub struct State {
@@ -33,9 +35,7 @@ struct Ledger {
     file: Option<Lock>,
     changed: bool,
     delivery: Delivery,
-    /// The lines on their way out: each hash, and where its line ends in the output.
-    underway: VecDeque<(KeyHash, u64)>,
-    underway_hashes: HashSet,
+    underway: Box<dyn Underway>,
 }
 
 impl State {
@@ -47,7 +47,7 @@ impl State {
             super::signals::before_dying(move || {
                 let mut ledger = lock(&ledger);
                 // A write to a pipe that nobody reads never ends.
-                let last = ledger.underway.back().map_or(0, |line| line.1);
+                let last = ledger.underway.lines().back().map_or(0, |line| line.1);
                 ledger.delivery.wait_for(last, Duration::from_secs(1));
                 exit_on_error(ledger.close());
                 // The main thread must print no more.
@@ -64,13 +64,12 @@ impl State {
         delivery: Delivery,
     ) -> Result<Self> {
         let ledger = Arc::new(Mutex::new(Ledger {
+            underway: underway::for_state(&filter),
             filter,
             name: store::name(&file.path),
             file: Some(file),
             changed: false,
             delivery: delivery.clone(),
-            underway: VecDeque::new(),
-            underway_hashes: HashSet::default(),
         }));
         let shared = ledger.clone();
         thread::Builder::new().spawn(move || {
@@ -87,21 +86,21 @@ impl State {
 
     /// Tells which records of `chunk` are new. Exactly those must be printed next.
     pub fn choose(&self, chunk: &Chunk, is_new: &mut Vec<bool>) -> Result<()> {
-        let mut ledger = lock(&self.ledger);
+        if lock(&self.ledger).underway.lines().len() >= MOST_UNDERWAY {
+            (self.delivery).wait_for(self.delivery.written(), Duration::MAX);
+            ensure!(!self.delivery.was_abandoned(), PipeClosed);
+        }
+        let ledger = &mut *lock(&self.ledger);
         ledger.record_delivered()?;
         let hashes = &chunk.keys.hashes;
-        is_new.resize(hashes.len(), false);
-        ledger.filter.contains_many_unchecked(hashes, is_new);
+        let chosen = ledger.underway.choose(&ledger.filter, hashes, is_new);
+        chosen.with_context(|| ledger.name.clone())?;
 
         let mut end = self.delivery.written();
         let lines = chunk.records.batch().lines();
-        for ((answer, &hash), line) in is_new.iter_mut().zip(hashes).zip(lines) {
-            let was_seen = *answer;
-            *answer = !was_seen && ledger.underway_hashes.insert(hash);
-            if *answer {
-                end += line.as_bytes().len() as u64;
-                ledger.underway.push_back((hash, end));
-            }
+        for ((&is_new, &hash), line) in is_new.iter().zip(hashes).zip(lines) {
+            end += u64::from(is_new) * line.as_bytes().len() as u64;
+            ledger.underway.push(hash, is_new, end);
         }
         Ok(())
     }
@@ -123,19 +122,10 @@ impl State {
 impl Ledger {
     fn record_delivered(&mut self) -> Result<()> {
         let delivered = self.delivery.delivered();
-        let count = self.underway.partition_point(|line| line.1 <= delivered);
-        let hashes: Vec<_> = self.underway.drain(..count).map(|line| line.0).collect();
-        if self.underway.len() < count {
-            self.underway_hashes.clear();
-            (self.underway_hashes).extend(self.underway.iter().map(|line| line.0));
-        } else {
-            hashes
-                .iter()
-                .for_each(|hash| _ = self.underway_hashes.remove(hash));
-        }
+        let count = (self.underway.lines()).partition_point(|line| line.1 <= delivered);
         self.changed |= count > 0;
-        filling::insert(&mut self.filter, &hashes, &mut Vec::new())
-            .with_context(|| self.name.clone())
+        let recorded = self.underway.record(&mut self.filter, count);
+        recorded.with_context(|| self.name.clone())
     }
 
     fn save(&mut self) -> Result<()> {
@@ -185,7 +175,9 @@ mod tests {
         let [delivered, waiting] = ["ada", "bob"].map(|key| filter.hasher().hash(key));
         let (file, delivery) = (Lock::acquire_new(&path).unwrap(), Delivery::new().unwrap());
         let state = State::saved_every(Duration::from_millis(10), filter, file, delivery).unwrap();
-        lock(&state.ledger).underway = [(delivered, 0), (waiting, 1)].into();
+        for (hash, end) in [(delivered, 0), (waiting, 1)] {
+            lock(&state.ledger).underway.push(hash, true, end);
+        }
 
         // The limit only turns a hang into a failure.
         for _ in (0..6000).take_while(|_| !path.exists()) {

@@ -79,6 +79,30 @@ fn plan_picks_a_variant_without_allocating_it() {
 }
 
 #[test]
+fn plan_picks_by_what_is_needed() {
+    let dir = Sandbox::new();
+    for (needs, pick) in [
+        ("--merge", "blocked"),
+        ("--remove", "cuckoo"),
+        ("--remove --merge", "counting"),
+        ("--remove --fpr 1e-12", "counting"),
+        ("--grow", "scalable"),
+        ("--window 1M", "window"),
+        ("--window 24h --grow", "window"),
+        ("--fixed", "fuse"),
+        ("--fixed --merge", "classic"),
+    ] {
+        assert_eq!(
+            plan(&dir, &format!("--capacity 1M {needs}"))["pick"],
+            pick,
+            "{needs}"
+        );
+    }
+    dir.fails("plan --window 1M --remove", "", "no variant");
+    dir.fails("plan --window 24h", "", "--capacity");
+}
+
+#[test]
 fn every_command_has_examples_and_completions() {
     let dir = Sandbox::new();
     assert!(dir.ok("--help", "").contains("Examples:"));

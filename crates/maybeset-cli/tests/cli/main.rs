@@ -11,3 +11,4 @@ mod server;
 #[cfg(unix)]
 mod survival;
 mod update;
+mod window;

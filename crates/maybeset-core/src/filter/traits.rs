@@ -96,6 +96,9 @@ pub trait Expire: Filter {
     /// capacity.
     fn period(&self) -> Option<Duration>;
 
+    /// The time at which keys next expire, if the filter has a period and has been told the time.
+    fn next_expiry(&self) -> Option<Duration>;
+
     /// Tells the filter the time on the caller's clock. A filter with no period takes no notice.
     fn advance_to(&mut self, now: Duration);
 }

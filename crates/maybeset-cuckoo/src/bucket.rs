@@ -3,11 +3,10 @@
 //! Slot 0 is in the lowest bits, and the slots in use come first. So a bucket with fewer
 //! fingerprints is a smaller number.
 
+use core::marker::PhantomData;
 use core::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
 
-use maybeset_core::kernel::Prefetcher;
-
-use crate::layout::{Layout, SLOTS};
+use crate::layout::{Layout, Place};
 
 /// An integer that holds a bucket: `u64` up to 16-bit fingerprints, and `u128` above. A bucket starts
 /// on a byte or in the middle of one, and the widest of either kind start on a byte.
@@ -74,11 +73,11 @@ words!(u64, u128);
 /// Evaluates `$body` with `$buckets` bound to the [`Buckets`] of the word that fits `$layout`.
 macro_rules! with_buckets {
     ($layout:expr, $buckets:ident => $body:expr) => {
-        if $layout.bits <= 16 {
-            let $buckets = $crate::bucket::Buckets::<u64>::new($layout);
+        if $layout.is_narrow() {
+            let $buckets = $crate::bucket::Buckets::<u64>::new(&$layout);
             $body
         } else {
-            let $buckets = $crate::bucket::Buckets::<u128>::new($layout);
+            let $buckets = $crate::bucket::Buckets::<u128>::new(&$layout);
             $body
         }
     };
@@ -87,60 +86,60 @@ pub(crate) use with_buckets;
 
 /// Reads, searches and changes the buckets of a layout as words of type `W`.
 #[derive(Clone, Copy)]
-pub(crate) struct Buckets<W> {
-    pub layout: Layout,
-    /// The lowest bit of each slot, the highest, and all of them.
-    lows: W,
-    highs: W,
-    all: W,
+pub(crate) struct Buckets<'a, W> {
+    pub layout: &'a Layout,
+    word: PhantomData<W>,
 }
 
-impl<W: Word> Buckets<W> {
+impl<'a, W: Word> Buckets<'a, W> {
     #[inline(always)]
-    pub fn new(layout: Layout) -> Self {
-        let lows = W::truncated(layout.ones);
+    pub fn new(layout: &'a Layout) -> Self {
         Self {
             layout,
-            lows,
-            highs: lows << (layout.bits - 1),
-            all: lows.times(layout.largest),
+            word: PhantomData,
         }
     }
 
-    /// The byte that a bucket starts in, and the bit of it.
     #[inline(always)]
-    fn start(&self, index: u64) -> (usize, u32) {
-        let bit = index * u64::from(self.layout.bits) * u64::from(SLOTS);
-        ((bit / 8) as usize, bit as u32 % 8)
-    }
-
-    /// Starts to load a bucket, which can lie across two cache lines.
-    #[inline(always)]
-    pub fn fetch(&self, prefetcher: Prefetcher, index: u64) {
-        let (byte, _) = self.start(index);
-        prefetcher.fetch(byte);
-        prefetcher.fetch(byte + size_of::<W>() - 1);
+    fn lows(&self) -> W {
+        W::truncated(self.layout.masks[0])
     }
 
     #[inline(always)]
-    pub fn read(&self, table: &[u8], index: u64) -> W {
-        let (byte, shift) = self.start(index);
-        W::load(table, byte) >> shift & self.all
+    fn highs(&self) -> W {
+        W::truncated(self.layout.masks[1])
     }
 
-    /// Changes the bucket at `index` from `old` to `new`.
     #[inline(always)]
-    pub fn write(&self, table: &mut [u8], index: u64, old: W, new: W) {
-        let (byte, shift) = self.start(index);
-        (W::load(table, byte) ^ (old ^ new) << shift).store(table, byte);
+    fn all(&self) -> W {
+        W::truncated(self.layout.masks[2])
+    }
+
+    /// The bucket that starts at bit `position`.
+    #[inline(always)]
+    pub fn read(&self, table: &[u8], position: u64) -> W {
+        W::load(table, (position / 8) as usize) >> (position % 8) as u32 & self.all()
+    }
+
+    /// The bucket of a place.
+    #[inline(always)]
+    pub fn of(&self, table: &[u8], place: Place) -> W {
+        self.read(table, self.layout.position(place.bucket))
+    }
+
+    /// Flips these `bits` of the bucket that starts at bit `position`.
+    #[inline(always)]
+    pub fn flip(&self, table: &mut [u8], position: u64, bits: W) {
+        let byte = (position / 8) as usize;
+        (W::load(table, byte) ^ bits << (position % 8) as u32).store(table, byte);
     }
 
     /// Zero unless a slot has `fingerprint`. The lowest set bit is then the top bit of the first such
     /// slot: the exclusive or makes that slot zero, and subtracting one turns it to all ones.
     #[inline(always)]
     pub fn matches(&self, bucket: W, fingerprint: u64) -> W {
-        let difference = bucket ^ self.lows.times(fingerprint);
-        difference.minus(self.lows) & !difference & self.highs
+        let difference = bucket ^ self.lows().times(fingerprint);
+        difference.minus(self.lows()) & !difference & self.highs()
     }
 
     #[inline(always)]
@@ -150,19 +149,13 @@ impl<W: Word> Buckets<W> {
 
     #[inline(always)]
     pub fn has_room(&self, bucket: W) -> bool {
-        bucket <= self.all >> self.layout.bits
+        bucket <= self.all() >> self.layout.bits
     }
 
     /// A bucket that has room, with `fingerprint` in front of its others.
     #[inline(always)]
     pub fn pushed(&self, bucket: W, fingerprint: u64) -> W {
         bucket << self.layout.bits | fingerprint.into()
-    }
-
-    /// The bucket with `fingerprint` in place of what `slot` had.
-    #[inline(always)]
-    pub fn replaced(&self, bucket: W, slot: u32, fingerprint: u64) -> W {
-        bucket ^ W::from(self.slot(bucket, slot) ^ fingerprint) << (slot * self.layout.bits)
     }
 
     /// The bucket without the first of its [`matches`](Self::matches). Later slots move down.

@@ -3,7 +3,7 @@
 use core::hint::select_unpredictable;
 use core::ops::RangeInclusive;
 
-use maybeset_core::kernel::reduce;
+use maybeset_core::kernel::packed::reduce_small;
 use maybeset_core::variant::model::collision_fpr;
 use maybeset_core::variant::sizing::{MAX_CELLS, smallest};
 use maybeset_core::variant::{LINE_BITS, LINE_BYTES};
@@ -31,12 +31,21 @@ pub(crate) const MAX_MOVES: u64 = 128;
 /// The golden ratio, as a fraction of 2^64.
 const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
+/// `kernel::reduce` without its check, since no range here is zero.
+#[inline(always)]
+fn reduce(hash: u64, range: u64) -> u64 {
+    ((u128::from(hash) * u128::from(range)) >> 64) as u64
+}
+
 /// A fingerprint, and one of the two buckets that may hold it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
     pub bucket: u64,
     pub fingerprint: u64,
 }
+
+/// The bits at which a key's two buckets start, and then its fingerprint.
+pub(crate) type Located = [u64; 3];
 
 /// The number of buckets, which is even, and the width of a fingerprint.
 #[derive(Clone, Copy, Debug)]
@@ -45,8 +54,8 @@ pub(crate) struct Layout {
     pub bits: u32,
     /// The largest fingerprint. Zero marks an empty slot, so this is also their number.
     pub largest: u64,
-    /// The lowest bit of each slot of a bucket.
-    pub ones: u128,
+    /// The lowest bit of each slot of a bucket, the highest, and all of its bits.
+    pub masks: [u128; 3],
 }
 
 impl Layout {
@@ -58,11 +67,12 @@ impl Layout {
         let most = (MAX_CELLS / u64::from(SLOTS * bits)).min(u64::MAX / largest);
         Error::check_range("the number of buckets", buckets, 2..=most)?;
         Error::check_range("the number of buckets modulo 2", buckets % 2, 0..=0)?;
+        let lows: u128 = (0..SLOTS).map(|slot| 1 << (slot * bits)).sum();
         Ok(Self {
             buckets,
             bits,
             largest,
-            ones: (0..SLOTS).map(|slot| 1 << (slot * bits)).sum(),
+            masks: [lows, lows << (bits - 1), lows * u128::from(largest)],
         })
     }
 
@@ -107,6 +117,12 @@ impl Layout {
         self.buckets * u64::from(SLOTS)
     }
 
+    /// Whether a bucket fits 64 bits.
+    #[inline(always)]
+    pub fn is_narrow(&self) -> bool {
+        self.bits <= 16
+    }
+
     pub fn used_bits(&self) -> u64 {
         self.slots() * u64::from(self.bits)
     }
@@ -137,30 +153,78 @@ impl Layout {
     /// bucket as its whole part and the fingerprint in its fraction.
     #[inline(always)]
     pub fn place(&self, hash: u64) -> Place {
-        let scaled = u128::from(hash) * u128::from(self.buckets);
-        Place {
-            bucket: (scaled >> 64) as u64,
-            fingerprint: 1 + ((u128::from(scaled as u64) * u128::from(self.largest)) >> 64) as u64,
-        }
+        self.place_by(hash, reduce)
     }
 
     /// The same fingerprint in its other bucket. The two buckets add up to an odd number, so they are
     /// never the same one.
     #[inline(always)]
-    pub fn partner(
-        &self,
+    pub fn partner(&self, place: Place) -> Place {
+        self.partner_by(place, reduce)
+    }
+
+    #[inline(always)]
+    fn place_by(&self, hash: u64, reduce: impl Fn(u64, u64) -> u64) -> Place {
         Place {
-            bucket,
-            fingerprint,
-        }: Place,
-    ) -> Place {
+            bucket: reduce(hash, self.buckets),
+            fingerprint: 1 + reduce(hash.wrapping_mul(self.buckets), self.largest),
+        }
+    }
+
+    #[inline(always)]
+    fn partner_by(&self, place: Place, reduce: impl Fn(u64, u64) -> u64) -> Place {
         // One multiplication would space the sums evenly, and moves would stay among few buckets.
-        let mixed = fingerprint.wrapping_mul(MULTIPLIER);
+        let mixed = place.fingerprint.wrapping_mul(MULTIPLIER);
         let sum = reduce((mixed ^ mixed >> 32).wrapping_mul(MULTIPLIER), self.buckets) | 1;
-        let (other, wrapped) = sum.overflowing_sub(bucket);
+        let other = sum.wrapping_sub(place.bucket);
         Place {
-            bucket: select_unpredictable(wrapped, other.wrapping_add(self.buckets), other),
-            fingerprint,
+            bucket: select_unpredictable(
+                sum < place.bucket,
+                other.wrapping_add(self.buckets),
+                other,
+            ),
+            ..place
+        }
+    }
+
+    /// The bit that a bucket starts at.
+    #[inline(always)]
+    pub fn position(&self, bucket: u64) -> u64 {
+        bucket * u64::from(self.bits * SLOTS)
+    }
+
+    /// The positions of a key's two buckets, and its fingerprint.
+    #[inline(always)]
+    pub fn locate(&self, hash: u64) -> Located {
+        self.locate_by(hash, reduce)
+    }
+
+    #[inline(always)]
+    fn locate_by(&self, hash: u64, reduce: impl Fn(u64, u64) -> u64 + Copy) -> Located {
+        let place = self.place_by(hash, reduce);
+        let partner = self.partner_by(place, reduce);
+        [
+            self.position(place.bucket),
+            self.position(partner.bucket),
+            place.fingerprint,
+        ]
+    }
+
+    /// [`locate`](Self::locate) for each hash, into three columns, in a loop that vectorises.
+    #[inline(always)]
+    pub fn locate_many(self, hashes: &[u64], [first, second, fingerprints]: [&mut [u64]; 3]) {
+        let rows = first.iter_mut().zip(second).zip(fingerprints).zip(hashes);
+        let is_small = self.buckets <= u32::MAX.into();
+        for (((first, second), fingerprint), &hash) in rows {
+            [*first, *second, *fingerprint] = if is_small {
+                self.locate_by(
+                    hash,
+                    #[inline(always)]
+                    |hash, range| reduce_small(hash, range as u32),
+                )
+            } else {
+                self.locate(hash)
+            };
         }
     }
 

@@ -61,7 +61,7 @@ impl FuseBuilder {
         let (mut layout, target) = sized(self.options, len)?;
         let mut attempt = 0;
         let table = loop {
-            if let Some(table) = solve(layout, distinct.hashes(), attempt)? {
+            if let Some(table) = solve(hasher.isa(), layout, distinct.hashes(), attempt)? {
                 break table;
             }
             attempt += 1;

@@ -84,8 +84,10 @@ fn retain(group: &mut [u64], mut keep: impl FnMut(u64) -> bool) -> usize {
     let mut kept = 0;
     for index in 0..group.len() {
         let hash = group[index];
-        group[kept] = hash;
-        kept += usize::from(keep(hash));
+        if keep(hash) {
+            group[kept] = hash;
+            kept += 1;
+        }
     }
     kept
 }

@@ -1,5 +1,6 @@
 //! The size of the table, and a key's slots in it.
 
+use maybeset_core::kernel::packed::bits_at;
 use maybeset_core::variant::model::collision_fpr;
 use maybeset_core::variant::{LINE_BITS, LINE_BYTES};
 use maybeset_core::{Error, Summary, Target, split_mix};
@@ -109,13 +110,16 @@ impl Layout {
     /// sweep the table from one end to the other.
     #[inline(always)]
     pub fn slots_of(&self, hash: u64) -> [usize; 3] {
-        let (first, within) = (
-            ((u128::from(hash) * u128::from(self.starts)) >> 64) as u64,
-            self.segment - 1,
-        );
+        let first = (u128::from(hash) * u128::from(self.starts)) >> 64;
+        self.slots_from(first as u64, hash)
+            .map(|slot| slot as usize)
+    }
+
+    #[inline(always)]
+    pub fn slots_from(&self, first: u64, hash: u64) -> [u64; 3] {
+        let within = self.segment - 1;
         let second = (first + self.segment) ^ (hash >> LONGEST_SEGMENT_BITS & within);
-        let third = (first + 2 * self.segment) ^ (hash & within);
-        [first as usize, second as usize, third as usize]
+        [first, second, (first + 2 * self.segment) ^ (hash & within)]
     }
 
     #[inline(always)]
@@ -123,30 +127,33 @@ impl Layout {
         hash.wrapping_mul(MULTIPLIER) >> (64 - self.bits)
     }
 
-    /// The byte that a slot starts in, and the bit of it.
+    /// The bit that a slot starts at.
     #[inline(always)]
-    pub fn start(&self, slot: usize) -> (usize, u32) {
-        let bit = slot as u64 * u64::from(self.bits);
-        ((bit / 8) as usize, bit as u32 % 8)
+    pub fn position(&self, slot: u64) -> u64 {
+        u64::from(slot as u32) * u64::from(self.bits)
+    }
+
+    /// The bits in which the fingerprint of `hash` differs from the low ones of `sum`.
+    #[inline(always)]
+    pub fn difference(&self, hash: u64, sum: u64) -> u64 {
+        (sum ^ self.fingerprint(hash)) & u64::MAX >> (64 - self.bits)
     }
 
     /// Zero if the slots of `hash` give its fingerprint, and otherwise the bits in which they differ.
     #[inline(always)]
     pub fn mismatch(&self, table: &[u8], hash: u64) -> u64 {
-        let mut sum = self.fingerprint(hash);
-        for slot in self.slots_of(hash) {
-            let (byte, shift) = self.start(slot);
-            sum ^= word_at(table, byte) >> shift;
+        let [a, b, c] = self.slots_of(hash);
+        // The commonest widths are whole bytes, which take no shifts.
+        match self.bits {
+            8 => u64::from(table[a] ^ table[b] ^ table[c]) ^ hash.wrapping_mul(MULTIPLIER) >> 56,
+            16 => {
+                let read = |slot: usize| u16::from_le_bytes(table.as_chunks().0[slot]);
+                u64::from(read(a) ^ read(b) ^ read(c)) ^ hash.wrapping_mul(MULTIPLIER) >> 48
+            }
+            _ => {
+                let read = |slot: usize| bits_at(table, self.position(slot as u64));
+                self.difference(hash, read(a) ^ read(b) ^ read(c))
+            }
         }
-        sum & u64::MAX >> (64 - self.bits)
     }
-}
-
-#[inline(always)]
-pub(crate) fn word_at(table: &[u8], byte: usize) -> u64 {
-    u64::from_le_bytes(
-        table[byte..byte + 8]
-            .try_into()
-            .expect("the length is a word's"),
-    )
 }

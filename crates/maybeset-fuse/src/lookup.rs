@@ -1,7 +1,7 @@
 //! Looking keys up.
 
-use maybeset_core::kernel::Prefetcher;
-use maybeset_core::kernel::pipeline::{distance, each_hash};
+use maybeset_core::kernel::packed::{gather, keys_per_pass, reduce_small};
+use maybeset_core::kernel::pipeline::{check_lengths, with_columns};
 use maybeset_core::variant::model::collision_fpr;
 use maybeset_core::{KeyHash, KeyHasher, Lookup, Target, with_simd};
 
@@ -10,10 +10,32 @@ use crate::layout::scrambled;
 use crate::model::exact_fpr;
 
 impl<S: AsRef<[u8]>> FuseFilter<S> {
+    /// Looks the hashes up in the table. Each column has room for them.
     #[inline(always)]
-    fn is_in_table(&self, table: &[u8], hash: u64) -> bool {
-        let mismatch = self.layout.mismatch(table, scrambled(hash, self.attempt));
-        (mismatch == 0) & (hash <= self.largest)
+    fn are_in_table(&self, hashes: &[u64], answers: &mut [bool], columns: [&mut [u64]; 3]) {
+        let (layout, attempt, largest) = (self.layout, self.attempt, self.largest);
+        let (answers, [a, b, c]) = (&mut answers[..hashes.len()], columns);
+        let (a, b, c) = (
+            &mut a[..hashes.len()],
+            &mut b[..hashes.len()],
+            &mut c[..hashes.len()],
+        );
+        for (row, &hash) in hashes.iter().enumerate() {
+            let hash = scrambled(hash, attempt);
+            let slots = layout.slots_from(reduce_small(hash, layout.starts as u32), hash);
+            (a[row], b[row], c[row]) = (
+                layout.position(slots[0]),
+                layout.position(slots[1]),
+                layout.position(slots[2]),
+            );
+        }
+        for column in [&mut *a, &mut *b, &mut *c] {
+            gather(self.table.as_ref(), column);
+        }
+        for (row, &hash) in hashes.iter().enumerate() {
+            let difference = layout.difference(scrambled(hash, attempt), a[row] ^ b[row] ^ c[row]);
+            answers[row] = (difference == 0) & (hash <= largest);
+        }
     }
 
     #[cold]
@@ -30,24 +52,22 @@ impl<S: AsRef<[u8]>> Lookup for FuseFilter<S> {
 
     #[inline(always)]
     fn contains_unchecked(&self, hash: KeyHash) -> bool {
-        self.is_in_table(self.table.as_ref(), hash.bits())
-            | (!self.added.is_empty() && self.was_added(hash.bits()))
+        let (table, hash) = (self.table.as_ref(), hash.bits());
+        if !self.added.is_empty() && self.was_added(hash) {
+            return true;
+        }
+        hash <= self.largest && self.layout.mismatch(table, scrambled(hash, self.attempt)) == 0
     }
 
     fn contains_many_unchecked(&self, hashes: &[KeyHash], answers: &mut [bool]) {
-        let (table, hashes) = (self.table.as_ref(), KeyHash::bits_of(hashes));
-        let (layout, results) = (self.layout, &mut *answers);
-        with_simd!(self.hasher.isa(), _ => each_hash(
-            hashes,
-            Some(results),
-            distance(table.len(), 3),
-            #[inline(always)]
-            |hash| for slot in layout.slots_of(scrambled(hash, self.attempt)) {
-                Prefetcher::new(table).fetch(layout.start(slot).0);
-            },
-            #[inline(always)]
-            |hash| self.is_in_table(table, hash),
-        ));
+        check_lengths(hashes.len(), answers.len());
+        let (hashes, step) = (KeyHash::bits_of(hashes), keys_per_pass(self.table.as_ref()));
+        with_columns(hashes.len().min(step), |[a, b, c]| {
+            let passes = hashes.chunks(step).zip(answers.chunks_mut(step));
+            with_simd!(self.hasher.isa(), _ => for (hashes, answers) in passes {
+                self.are_in_table(hashes, answers, [a, b, c]);
+            });
+        });
         if !self.added.is_empty() {
             for (answer, &hash) in answers.iter_mut().zip(hashes) {
                 *answer = *answer || self.was_added(hash);

@@ -39,6 +39,24 @@ pub(crate) fn gather<S: Simd>(simd: S, items: &[[u8; 4]], indices: u32x8<S>) -> 
     )
 }
 
+/// The little-endian word at byte `offset`. An offset past the end reads the last word, so that a
+/// loop of these has no branch and can be vectorised.
+///
+/// # Panics
+/// If there are fewer than 8 bytes.
+#[inline(always)]
+pub fn word_at(bytes: &[u8], offset: usize) -> u64 {
+    let last = bytes.len().checked_sub(8).expect("a table has a word");
+    // SAFETY: the 8 bytes from `last` or before are inside the slice, and the read is unaligned.
+    u64::from_le(unsafe {
+        bytes
+            .as_ptr()
+            .add(offset.min(last))
+            .cast::<u64>()
+            .read_unaligned()
+    })
+}
+
 /// Asks the CPU to start loading parts of a buffer, without borrowing it.
 #[derive(Clone, Copy, Debug)]
 pub struct Prefetcher(*const u8);

@@ -2,6 +2,7 @@
 
 pub(crate) mod hint;
 mod isa;
+pub mod packed;
 pub mod pipeline;
 pub mod stages;
 pub mod survivors;

@@ -47,25 +47,42 @@ pub fn each_hash(
     fetch: impl Fn(u64),
     mut step: impl FnMut(u64) -> bool,
 ) {
-    let len = hashes.len();
+    each_index(
+        hashes.len(),
+        answers,
+        distance,
+        #[inline(always)]
+        |index| fetch(hashes[index]),
+        #[inline(always)]
+        |index| step(hashes[index]),
+    );
+}
+
+/// [`each_hash`] for a kernel that has worked out its positions beforehand, in columns of `len` rows.
+#[inline(always)]
+pub fn each_index(
+    len: usize,
+    answers: Option<&mut [bool]>,
+    distance: usize,
+    fetch: impl Fn(usize),
+    mut step: impl FnMut(usize) -> bool,
+) {
     if let Some(answers) = answers {
         check_lengths(len, answers.len());
         run_ahead(
             len,
             distance,
+            fetch,
             #[inline(always)]
-            |index| fetch(hashes[index]),
-            #[inline(always)]
-            |index| answers[index] = step(hashes[index]),
+            |index| answers[index] = step(index),
         );
     } else {
         run_ahead(
             len,
             distance,
+            fetch,
             #[inline(always)]
-            |index| fetch(hashes[index]),
-            #[inline(always)]
-            |index| _ = step(hashes[index]),
+            |index| _ = step(index),
         );
     }
 }

@@ -81,6 +81,12 @@ pub const HASHES_PER_GROUP: usize = 1024;
 /// The fewest and the most top bits that it is split by. Each group is a stream of writes.
 pub const GROUP_BITS: [u32; 2] = [4, 12];
 
+/// Keys that a fuse filter peels between two updates of its queue.
+pub const KEYS_PER_PEEL: usize = 128;
+
+/// Keys between prefetching the buckets that a cuckoo insert may move a fingerprint to, and that insert.
+pub const EXITS_AHEAD: usize = 16;
+
 /// Keys in one parallel task: tens of microseconds of work, against about one to hand it over.
 pub const KEYS_PER_TASK: usize = 16 * CHUNK;
 

@@ -23,7 +23,7 @@ use crate::layout::Layout;
 ///
 /// It is a [`Lookup`] and not a `Filter`: to add a key, build it again. Its rate moves in factors of
 /// two, down to about 2^−32, and is the first that keeps the rate asked for. Building takes at most 32
-/// bytes for each key of a list of 10,000 or more.
+/// bytes for each key of a list of 1,500 or more.
 ///
 /// Needs the `fuse` feature of `maybeset`.
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use bytemuck::cast_slice_mut;
 use fearless_simd::{Simd, u32x8};
 use maybeset_core::kernel::packed::word_at;
 use maybeset_core::kernel::survivors::retain;
-use maybeset_core::kernel::tuning::KEYS_PER_PEEL;
+use maybeset_core::kernel::tuning::{BUILD_KEYS_AHEAD, KEYS_PER_PEEL};
 use maybeset_core::kernel::{Isa, Prefetcher};
 use maybeset_core::variant::Lines;
 use maybeset_core::{Error, with_simd};
@@ -29,8 +29,7 @@ pub(crate) fn solve(
     let slots = layout.slots();
     let (mut counts, mut xors) = (Lines::zeroed(slots)?, Lines::zeroed(8 * slots)?);
     let xors: &mut [u64] = cast_slice_mut(xors.as_mut());
-    let keys = hashes.iter().map(|&hash| scrambled(hash, attempt));
-    if !list_keys(layout, keys, counts.as_mut(), xors) {
+    if !list_keys(layout, hashes, attempt, counts.as_mut(), xors) {
         return Ok(None);
     }
     let mut queue = Lines::zeroed(4 * (slots + slots.min(SLOTS_PER_SWEEP as u64) + SPARE as u64))?;
@@ -46,9 +45,10 @@ pub(crate) fn solve(
 
     let mut table = Lines::zeroed(layout.size_in_bytes())?;
     let bytes = table.as_mut();
-    with_simd!(isa, _ => for &slot in order.iter().rev() {
-        let (position, value) = (layout.position(slot.into()), layout.mismatch(bytes, xors[slot as usize]));
-        let byte = (position / 8) as usize;
+    with_simd!(isa, _ => for (index, &slot) in order.iter().enumerate().rev() {
+        Prefetcher::new(xors).fetch(8 * order[index.saturating_sub(BUILD_KEYS_AHEAD)] as usize);
+        let position = layout.position(slot.into());
+        let (byte, value) = ((position / 8) as usize, layout.mismatch(bytes, xors[slot as usize]));
         let word = word_at(bytes, byte) | value << (position % 8);
         bytes[byte..byte + 8].copy_from_slice(&word.to_le_bytes());
     });
@@ -58,12 +58,18 @@ pub(crate) fn solve(
 /// False if a slot has more keys than its count can tell, which takes hashes that are not random.
 fn list_keys(
     layout: Layout,
-    hashes: impl Iterator<Item = u64>,
+    hashes: &[u64],
+    attempt: u64,
     counts: &mut [u8],
     xors: &mut [u64],
 ) -> bool {
     let xors = &mut xors[..counts.len()];
-    for hash in hashes {
+    for (index, &hash) in hashes.iter().enumerate() {
+        // The hashes are roughly in order, so only a key's last slot is new to the cache.
+        if let Some(&later) = hashes.get(index + BUILD_KEYS_AHEAD) {
+            Prefetcher::new(xors).fetch(8 * layout.slots_of(scrambled(later, attempt))[2]);
+        }
+        let hash = scrambled(hash, attempt);
         for slot in layout.slots_of(hash) {
             let Some(count) = counts[slot].checked_add(1) else {
                 return false;

@@ -72,4 +72,8 @@ fn check_works(mut filter: AnyFilter) {
     let reopened = AnyFilter::from_bytes(&filter.to_bytes()).unwrap();
     assert!(reopened.contains_iter(kept).all(|found| found));
     assert!(kept.iter().all(|key| reopened.contains(key)));
+    if let Some(removing) = filter.as_remove() {
+        removing.remove_many(&keys);
+        assert!(AnyFilter::from_bytes(&filter.to_bytes()).is_ok());
+    }
 }

@@ -24,6 +24,8 @@ fn empty(name: &str, isa: Isa) -> Result<AnyFilter, maybeset::Error> {
     let classic = builder!(ClassicFilter).capacity(170).fpr(0.05);
     let blocked = |layout| builder!(BlockedFilter).bits(1536).layout(layout);
     let window = builder!(WindowFilter).hash(HashKind::Xxh3).fpr(0.1);
+    let cuckoo = builder!(CuckooFilter).hash(HashKind::Xxh3);
+    let fuse = builder!(FuseFilter).hash(HashKind::Xxh3);
     Ok(match name {
         "classic" => classic.build()?.into(),
         "classic-fxhash" => classic.hash(HashKind::Fx).build()?.into(),
@@ -64,6 +66,10 @@ fn empty(name: &str, isa: Isa) -> Result<AnyFilter, maybeset::Error> {
             let builder = builder!(ScalableFilter).hash(HashKind::Mix);
             builder.capacity(20).fpr(0.1).build()?.into()
         }
+        "cuckoo" => cuckoo.capacity(150).fpr(0.02).build()?.into(),
+        "cuckoo-wide" => cuckoo.capacity(250).fpr(1e-6).build()?.into(),
+        "fuse" => fuse.fpr(0.05).build([0; 0])?.into(),
+        "fuse-added" => fuse.fpr(0.01).build([0; 0])?.into(),
         _ => unreachable!("{name} has no recipe"),
     })
 }
@@ -71,6 +77,13 @@ fn empty(name: &str, isa: Isa) -> Result<AnyFilter, maybeset::Error> {
 /// The filter of a golden file: every kind of key, and then the numbers from 100 to 229.
 fn filter(name: &str, isa: Isa) -> AnyFilter {
     let mut filter = empty(name, isa).unwrap();
+    if filter.kind().holds_fixed_list() {
+        // The keys that are left out here go to its side table.
+        let (hasher, end) = (filter.hasher(), if name == "fuse" { 230 } else { 220 });
+        let listed = keys(hasher).into_iter().map(|(_, hash)| hash);
+        let listed = listed.chain((100..end).map(|key| hasher.hash(&key)));
+        filter.refill_unchecked(listed.collect()).unwrap();
+    }
     for (_, hash) in keys(filter.hasher()) {
         filter.insert_unchecked(hash);
     }
@@ -79,9 +92,9 @@ fn filter(name: &str, isa: Isa) -> AnyFilter {
         window.advance_to(20_000 * DAY + DAY / 2);
     }
     filter.insert_iter(100..230);
-    if let AnyFilter::Counting(counting) = &mut filter {
-        counting.insert_iter(["ada"; 20]);
-        counting.remove_iter(100..110);
+    if let Some(removing) = filter.as_remove() {
+        removing.insert_iter(["ada"; 20]);
+        removing.remove_iter(100..110);
     }
     filter
 }

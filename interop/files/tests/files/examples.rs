@@ -4,7 +4,7 @@ use maybeset::prelude::*;
 use maybeset::{HashKind, KeyHasher, Layout};
 
 #[track_caller]
-fn assert_documented(lines: impl IntoIterator<Item = String>) {
+pub fn assert_documented(lines: impl IntoIterator<Item = String>) {
     let text = Vec::from_iter(lines).join("\n");
     let page = include_str!("../../../../docs/format.md").replace('\r', "");
     assert!(page.contains(&text), "docs/format.md should have:\n{text}");

@@ -11,17 +11,17 @@ const VERSION: usize = 8;
 const VARIANT: usize = 12;
 const HASH: usize = 13;
 const SECTIONS: usize = 14;
-const CAPACITY: usize = 24;
-const RATE: usize = 32;
+pub const CAPACITY: usize = 24;
+pub const RATE: usize = 32;
 const GROWTH: usize = 40;
 const TIGHTENING: usize = 48;
 pub const LENGTH: usize = 64;
 pub const CELLS: usize = 72;
-const PROBES: usize = 80;
-const LAYOUT: usize = 88;
+pub const PROBES: usize = 80;
+pub const LAYOUT: usize = 88;
 const STAGE_CAPACITY: usize = 96;
-const STAGE_KEYS: usize = 104;
-const RESERVED: usize = 112;
+pub const STAGE_KEYS: usize = 104;
+pub const RESERVED: usize = 112;
 
 pub fn edited(name: &str, edits: &[(usize, &[u8])]) -> Vec<u8> {
     let mut file = golden_file(name);
@@ -33,7 +33,7 @@ pub fn edited(name: &str, edits: &[(usize, &[u8])]) -> Vec<u8> {
 }
 
 #[track_caller]
-fn refused(name: &str, offset: usize, bytes: &[u8], naming: &str) {
+pub fn refused(name: &str, offset: usize, bytes: &[u8], naming: &str) {
     let error = refusal(&edited(name, &[(offset, bytes)]));
     let typed = matches!(error, LoadError::InvalidField(_) | LoadError::Impossible(_));
     assert!(

@@ -4,6 +4,7 @@ mod allocation;
 mod counting_allocator;
 mod damaged;
 mod examples;
+mod fingerprints;
 mod golden;
 mod impossible;
 mod parquet;

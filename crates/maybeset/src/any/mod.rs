@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use core::time::Duration;
 
 use maybeset_core::format::{Header, LoadError, Stored, Variant};
-use maybeset_core::variant::{Fixed, Lines, Options};
+use maybeset_core::variant::{Lines, Options};
 use maybeset_core::{
     Build, Describe, Error, Expire, Filter, Key, KeyHash, Lookup, Profile, Remove, Summary,
     TryInsert, calls, forward,
@@ -19,15 +19,15 @@ pub use builder::AnyBuilder;
 // The one list of the variants. Each says which of the optional traits it has.
 any_filter! {
     /// A classic filter.
-    Classic(Fixed<crate::Classic, S>) if ["classic"] { removes: no, merges: yes, refuses: no, expires: no },
+    Classic(crate::variant::Fixed<crate::Classic, S>) if ["classic"] { removes: no, merges: yes, refuses: no, expires: no },
     /// A counting filter.
-    Counting(Fixed<crate::Counting, S>) if ["counting"] { removes: yes, merges: yes, refuses: no, expires: no },
+    Counting(crate::variant::Fixed<crate::Counting, S>) if ["counting"] { removes: yes, merges: yes, refuses: no, expires: no },
     /// A scalable filter.
-    Scalable(crate::Scalable<Fixed<crate::EitherStage, S>>) if ["scalable"] { removes: no, merges: no, refuses: yes, expires: no },
+    Scalable(crate::Scalable<crate::variant::Fixed<crate::EitherStage, S>>) if ["scalable"] { removes: no, merges: no, refuses: yes, expires: no },
     /// A blocked filter.
-    Blocked(Fixed<crate::Blocked, S>) if ["blocked"] { removes: no, merges: yes, refuses: no, expires: no },
+    Blocked(crate::variant::Fixed<crate::Blocked, S>) if ["blocked"] { removes: no, merges: yes, refuses: no, expires: no },
     /// A `Scalable<BlockedFilter>`.
-    ScalableBlocked(crate::Scalable<Fixed<crate::Blocked, S>>) if ["scalable"] { removes: no, merges: no, refuses: yes, expires: no },
+    ScalableBlocked(crate::Scalable<crate::variant::Fixed<crate::Blocked, S>>) if ["scalable"] { removes: no, merges: no, refuses: yes, expires: no },
     /// A window filter.
     Window(crate::WindowFilter<S>) if ["window"] { removes: no, merges: no, refuses: yes, expires: yes },
     /// A cuckoo filter.
@@ -44,8 +44,10 @@ impl<S> From<crate::FuseFilter<S>> for AnyFilter<S> {
 }
 
 #[cfg(feature = "scalable")]
-impl<S: AsRef<[u8]>> From<crate::Scalable<Fixed<crate::Classic, S>>> for AnyFilter<S> {
-    fn from(filter: crate::Scalable<Fixed<crate::Classic, S>>) -> Self {
+impl<S: AsRef<[u8]>> From<crate::Scalable<crate::variant::Fixed<crate::Classic, S>>>
+    for AnyFilter<S>
+{
+    fn from(filter: crate::Scalable<crate::variant::Fixed<crate::Classic, S>>) -> Self {
         Self::Scalable(filter.into())
     }
 }

@@ -136,6 +136,16 @@ impl Blocked {
         self.layout
     }
 
+    /// Whether `words` has `hash`, which is unlikely. It reads a second line only if the first passes.
+    #[inline(always)]
+    pub fn contains_unlikely<W: Words + ?Sized>(&self, isa: Isa, words: &W, hash: u64) -> bool {
+        if self.layout == Layout::MultiLine {
+            self.regions.contains_unlikely(isa, words, hash)
+        } else {
+            self.contains(isa, words, hash)
+        }
+    }
+
     /// The number of 64-byte lines.
     pub fn lines(&self) -> u64 {
         self.lines

@@ -53,9 +53,7 @@ pub(crate) trait Lanes: Copy {
     /// Whether `block` has the key's bit in every lane.
     #[inline(always)]
     fn covers<S: Simd>(simd: S, block: Self::Vector<S>, hash: u64) -> bool {
-        (!block & Self::mask(simd, hash))
-            .simd_eq(Self::Vector::splat(simd, Default::default()))
-            .all_true()
+        has_all(simd, block, Self::mask(simd, hash))
     }
 
     /// The key's block among `blocks`.
@@ -168,6 +166,13 @@ impl Lanes for Lanes16x32 {
 pub(crate) struct Laned<L, const BYTES: usize>(pub L);
 
 #[inline(always)]
+fn has_all<S: Simd, V: SimdInt<S>>(simd: S, block: V, mask: V) -> bool {
+    (!block & mask)
+        .simd_eq(V::splat(simd, Default::default()))
+        .all_true()
+}
+
+#[inline(always)]
 fn load<S: Simd, V: SimdInt<S>>(simd: S, block: &[u8]) -> V {
     V::from_bytes(V::ByteVector::from_slice(simd, block))
 }
@@ -206,8 +211,9 @@ impl<L: Lanes, const BYTES: usize> Pattern<BYTES> for Laned<L, BYTES> {
     #[inline(always)]
     fn set<S: Simd>(self, simd: S, block: &mut [u8; BYTES], hash: u64) -> bool {
         let before: L::Vector<S> = load(simd, block);
-        (before | L::mask(simd, hash)).to_bytes().store_slice(block);
-        !L::covers(simd, before, hash)
+        let mask = L::mask(simd, hash);
+        (before | mask).to_bytes().store_slice(block);
+        !has_all(simd, before, mask)
     }
 
     #[inline(always)]

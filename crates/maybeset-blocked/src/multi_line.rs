@@ -1,21 +1,20 @@
 //! A few lines per key, for low rates.
 //!
-//! One line wastes space at low rates, because its fullest neighbours let through nearly all of the
+//! One line wastes space at low rates, because the fullest lines let through nearly all of the
 //! false positives. With a pattern in each of L lines, a stranger must pass all L, so each line need
 //! only keep the L-th root of the rate, where it is nearly as small as a classic filter.
 //!
 //! The filter is cut into regions, and each region into L equal parts. A key picks a region, and
 //! then a line in each part. So all of its bits are under one writer's lock, and close in memory.
 
+mod batch;
+
 use core::borrow::Borrow;
 use core::ops::Range;
 
-use fearless_simd::{Simd, u64x4};
-use maybeset_core::kernel::pipeline::{distance, each_hash, with_columns};
-use maybeset_core::kernel::survivors::{mark_survivors, number_rows, retain};
-use maybeset_core::kernel::tuning::{CHUNK, FEWEST_KEYS_FOR_LINE_ROUNDS};
+use fearless_simd::Simd;
 use maybeset_core::kernel::words::{Block, Words};
-use maybeset_core::kernel::{Isa, Prefetcher, reduce};
+use maybeset_core::kernel::{Isa, reduce};
 use maybeset_core::variant::LINE_BYTES;
 use maybeset_core::with_simd;
 
@@ -56,11 +55,22 @@ impl MultiLine {
     /// The index of the key's line in `part`, and the hash for its pattern there.
     #[inline(always)]
     fn line(self, hash: u64, part: u32) -> (usize, u64) {
+        let (in_region, pattern) = self.line_in_region(hash, part);
+        (
+            self.unit(hash, 0) * self.region_lines() + in_region as usize,
+            pattern,
+        )
+    }
+
+    #[inline(always)]
+    fn line_in_region(self, hash: u64, part: u32) -> (u64, u64) {
         let remixed = hash.wrapping_mul(MULTIPLIERS[part as usize % MULTIPLIERS.len()]);
         let in_part = ((remixed >> 32) * u64::from(self.part_lines)) >> 32;
-        let start = self.unit(hash, 0) * self.region_lines() + (part * self.part_lines) as usize;
         // The low half of a product knows nothing of the hash's high half.
-        (start + in_part as usize, remixed ^ remixed >> 32)
+        (
+            u64::from(part * self.part_lines) + in_part,
+            remixed ^ remixed >> 32,
+        )
     }
 
     #[inline(always)]
@@ -83,6 +93,12 @@ impl MultiLine {
             all &= self.test_line(simd, words, hash, part);
         }
         all
+    }
+
+    /// As a lookup, with a branch after the first line that a likely miss predicts well.
+    #[inline(always)]
+    pub fn contains_unlikely<W: Words + ?Sized>(self, isa: Isa, words: &W, hash: u64) -> bool {
+        with_simd!(isa, simd => self.test_line(simd, words, hash, 0) && self.test(simd, words, hash))
     }
 
     /// Sets the key's bits in `lines`, which start at line `first` of the filter.
@@ -113,75 +129,6 @@ impl MultiLine {
         for part in 2..self.parts {
             visit(part);
         }
-    }
-
-    #[inline(always)]
-    fn set_many<S: Simd>(
-        self,
-        simd: S,
-        bytes: &mut [u8],
-        first: usize,
-        hashes: &[u64],
-        was_new: Option<&mut [bool]>,
-    ) {
-        let (prefetcher, distance) = (Prefetcher::new(bytes), distance(bytes.len(), self.parts));
-        let lines = bytes.as_chunks_mut().0;
-        each_hash(
-            hashes,
-            was_new,
-            distance,
-            #[inline(always)]
-            |hash| {
-                self.for_each_line(hash, 0, |offset| {
-                    prefetcher.fetch(offset - first * LINE_BYTES)
-                })
-            },
-            #[inline(always)]
-            |hash| self.set(simd, lines, first, hash),
-        );
-    }
-
-    /// Tests one line of every key, drops the keys that fail, and goes round again. An absent key
-    /// then costs one line, and no branch misprediction.
-    #[inline(always)]
-    fn test_in_rounds<S: Simd, W: Words + ?Sized>(
-        self,
-        simd: S,
-        words: &W,
-        hashes: &[u64],
-        answers: &mut [bool],
-        [owners, live]: [&mut [u64]; 2],
-    ) {
-        let (prefetcher, distance, mut alive) = (
-            words.prefetcher(),
-            distance(words.byte_len(), 1),
-            hashes.len(),
-        );
-        number_rows(owners);
-        live[..alive].copy_from_slice(hashes);
-        for part in 0..self.parts {
-            each_hash(
-                &live[..alive],
-                Some(&mut answers[..alive]),
-                distance,
-                #[inline(always)]
-                |hash| prefetcher.fetch(self.line(hash, part).0 * LINE_BYTES),
-                #[inline(always)]
-                |hash| self.test_line(simd, words, hash, part),
-            );
-            // After the first line nearly every key that is left is present.
-            if answers[..alive]
-                .iter()
-                .fold(true, |all, passed| all & passed)
-            {
-                continue;
-            }
-            for (owner, &passed) in owners[..alive].iter_mut().zip(&*answers) {
-                *owner &= u64::from(passed).wrapping_neg();
-            }
-            alive = retain::<S, u64x4<S>, 2>(simd, alive, [owners, live]);
-        }
-        mark_survivors(&owners[..alive], answers, true);
     }
 }
 
@@ -243,20 +190,11 @@ impl Kernels<LINE_BYTES> for MultiLine {
         hashes: &[u64],
         answers: &mut [bool],
     ) {
-        if hashes.len() < FEWEST_KEYS_FOR_LINE_ROUNDS {
-            return with_simd!(isa, simd => for (&hash, answer) in hashes.iter().zip(answers) {
-                *answer = self.test(simd, words, hash);
-            });
-        }
-        with_columns(hashes.len().next_multiple_of(4), |[owners, live]| {
-            with_simd!(isa, simd => for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
-                self.test_in_rounds(simd, words, hashes, answers, [owners, live]);
-            });
-        });
+        self.test_many(isa, words, hashes, answers);
     }
 
     fn insert_many(self, isa: Isa, bytes: &mut [u8], hashes: &[u64], was_new: Option<&mut [bool]>) {
-        with_simd!(isa, simd => self.set_many(simd, bytes, 0, hashes, was_new));
+        self.set_many(isa, bytes, 0, hashes, was_new);
     }
 
     fn insert_part(
@@ -269,8 +207,7 @@ impl Kernels<LINE_BYTES> for MultiLine {
     ) {
         let first = range.start / LINE_BYTES;
         each_own_hashes(isa, range, total, hashes, |own| {
-            let part = &mut *part;
-            with_simd!(isa, simd => self.set_many(simd, part, first, own, None));
+            self.set_many(isa, part, first, own, None);
         });
     }
 

@@ -63,8 +63,10 @@ pub(crate) fn insert<const BYTES: usize>(
 ) -> bool {
     with_simd!(isa, simd, isa => {
         // The line travels while the lock does.
+        let lock = kernels.unit(hash, words.byte_len());
+        locks.fetch(isa, lock);
         fetch(kernels, isa, words, hash);
-        let _held = locks.hold(kernels.unit(hash, words.byte_len()));
+        let _held = locks.hold(lock);
         set(kernels, simd, words, hash)
     })
 }

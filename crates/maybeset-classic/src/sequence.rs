@@ -77,6 +77,17 @@ impl VectorOfProbes {
     }
 }
 
+/// The hash whose sequence is the rest of this one's, after the first vector of terms.
+#[inline(always)]
+pub(super) fn after_a_vector([low, high]: Halves) -> u64 {
+    const NEXT: VectorOfProbes = VECTORS[LANES];
+    let [this, next] = NEXT.0.map(|[for_low, for_high]| {
+        low.wrapping_mul(for_low[0])
+            .wrapping_add(high.wrapping_mul(for_high[0]))
+    });
+    u64::from(this) << 32 | u64::from(next)
+}
+
 static VECTORS: [VectorOfProbes; MAX_HASHES as usize] = {
     let mut vectors = [VectorOfProbes([[[0; LANES]; 2]; 2]); MAX_HASHES as usize];
     let mut vector = vectors[0];

@@ -97,7 +97,8 @@ impl Lookup for AtomicScalableFilter {
 
 impl ConcurrentFilter for AtomicScalableFilter {
     fn insert_unchecked(&self, hash: KeyHash) -> bool {
-        self.write(|chain| chain.insert_unchecked(hash))
+        // A repeat need not wait for its turn.
+        !self.contains_unchecked(hash) && self.write(|chain| chain.insert_unchecked(hash))
     }
 
     fn insert_many_unchecked(&self, hashes: &[KeyHash], was_new: Option<&mut [bool]>) {

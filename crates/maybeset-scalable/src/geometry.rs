@@ -46,11 +46,14 @@ impl StageGeometry for Blocked {
     // A branch on `found` would be mispredicted, which costs more than the other stages do.
     #[inline(always)]
     fn or_has<W: Words + ?Sized>(&self, found: bool, isa: Isa, words: &W, hash: u64) -> bool {
-        found | self.contains(isa, words, hash)
+        found | self.contains_unlikely(isa, words, hash)
     }
 
     #[inline(always)]
     fn for_first_lines(&self, hash: u64, visit: impl FnMut(usize)) {
-        self.for_each_line(hash, visit);
+        let mut visit = Some(visit);
+        self.for_each_line(hash, |offset| {
+            visit.take().into_iter().for_each(|mut visit| visit(offset))
+        });
     }
 }

@@ -2,19 +2,19 @@
 
 use fearless_simd::{prelude::*, u32x8};
 
-use crate::sequence::{Halves, LANES, VectorOfProbes};
+use crate::sequence::{Halves, LANES, MOST_IN_LANES, VectorOfProbes, after_a_vector};
 use crate::{Cell, Probes};
 use maybeset_core::kernel::Isa;
-use maybeset_core::kernel::tuning::PROBES_BEFORE_BRANCH;
+use maybeset_core::kernel::tuning::{MOST_PROBES_WITHOUT_BRANCH, PROBES_BEFORE_BRANCH};
 use maybeset_core::kernel::words::Words;
 use maybeset_core::with_simd;
 
 impl<C: Cell> Probes<C> {
     /// Whether every cell of `hash` is in use.
     ///
-    /// It tests a vector of cells before it branches. A miss is usually known after two, but the
-    /// misprediction of that branch costs more than the other six. In main memory that holds only if
-    /// the vector is the whole key, so that there is no branch at all.
+    /// A miss is usually known after two probes, but the misprediction of that branch costs more
+    /// than a dozen probes do. So up to there it tests every cell with no branch at all: eight in a
+    /// vector, and the rest one by one.
     #[inline(always)]
     pub(crate) fn contains_one<W: Words + ?Sized>(self, isa: Isa, words: &W, hash: u64) -> bool {
         let halves = bytemuck::cast(hash);
@@ -26,12 +26,41 @@ impl<C: Cell> Probes<C> {
                 with_simd!(isa, simd => self.has_vector::<false, _, W>(simd, words, &halves, probes))
             }
         } else if self.is_small() {
-            with_simd!(isa, simd => self.has_vectors::<true, _, W>(simd, words, &halves))
-        } else if self.is_in_cache() {
-            with_simd!(isa, simd => self.has_vectors::<false, _, W>(simd, words, &halves))
+            with_simd!(isa, simd => self.has_more::<true, _, W>(simd, words, &halves))
+        } else if self.is_in_cache()
+            || (self.k <= MOST_PROBES_WITHOUT_BRANCH[1] && self.cells <= MOST_IN_LANES)
+        {
+            with_simd!(isa, simd => self.has_more::<false, _, W>(simd, words, &halves))
         } else {
             self.has_each_in_turn(words, hash)
         }
+    }
+
+    /// Whether every cell is in use, for a key with more than a vector of them.
+    #[inline(always)]
+    fn has_more<const IS_SMALL: bool, S: Simd, W: Words + ?Sized>(
+        self,
+        simd: S,
+        words: &W,
+        hash: &Halves,
+    ) -> bool {
+        if self.k > MOST_PROBES_WITHOUT_BRANCH[0] {
+            return self.has_vectors::<IS_SMALL, S, W>(simd, words, hash);
+        }
+        let first = self.has_vector::<IS_SMALL, S, W>(
+            simd,
+            words,
+            hash,
+            VectorOfProbes::up_to(LANES as u32),
+        );
+        let rest = Self {
+            k: self.k - LANES as u32,
+            ..self
+        }
+        .cells_if(IS_SMALL, after_a_vector(*hash));
+        rest.fold(u64::from(first), |all, cell| {
+            all & Self::value(words, cell).min(1)
+        }) != 0
     }
 
     /// [`contains`](Self::contains_one) in a filter that is in main memory, reading no line that is not needed.

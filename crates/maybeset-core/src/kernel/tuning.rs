@@ -35,6 +35,13 @@ pub const KEYS_PER_GROUP: usize = 8;
 /// Probes that reject 15 of 16 absent keys in a full filter, after which a branch is well predicted.
 pub const PROBES_BEFORE_BRANCH: u32 = 4;
 
+/// Up to this many free bits in a line, scalar code tests them faster than 256-bit vectors do.
+pub const MOST_SCALAR_FREE_BITS: u32 = 4;
+
+/// Up to these numbers of probes, in cache and in main memory, a single lookup makes them all with
+/// no branch.
+pub const MOST_PROBES_WITHOUT_BRANCH: [u32; 2] = [16, 12];
+
 /// A batch with fewer vectors of probes goes key by key, since each round ends in a branch
 /// misprediction.
 pub const FEWEST_VECTORS_FOR_ROUNDS: usize = 48;
@@ -70,7 +77,7 @@ pub const LOCKED_KEYS_AHEAD: usize = 32;
 pub const FEWEST_KEYS_FOR_LINE_ROUNDS: usize = 32;
 
 /// The locks among which the writers of a shared filter are spread.
-pub const WRITER_LOCKS: usize = 32;
+pub const WRITER_LOCKS: usize = 16;
 
 /// How often a writer tries a held lock before it gives up its core.
 pub const SPINS_BEFORE_YIELDING: u64 = 256;

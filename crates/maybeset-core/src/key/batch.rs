@@ -28,7 +28,7 @@ impl KeyHasher {
         };
         if keys.len() < fewest
             || !self.kind.has_xxh3_for_text()
-            || (K::IS_BYTES && self.ignores_case)
+            || (K::IS_BYTES && !self.is_text_plain)
         {
             return hash_each(self, keys, hashes);
         }

@@ -110,7 +110,9 @@ fn xxh3_long(seed: u64, bytes: &[u8]) -> u64 {
 #[derive(Clone, Copy)]
 pub struct KeyHasher {
     pub(super) kind: HashKind,
-    pub(super) ignores_case: bool,
+    ignores_case: bool,
+    /// Whether text goes straight to XXH3, so that one test stands for the kind and the case.
+    pub(super) is_text_plain: bool,
     pub(super) isa: Isa,
     seed: u64,
     /// The seeds of the commonest domains. XXH3 all but XORs its seed into short keys, so seeds 1 and 2, taken
@@ -125,6 +127,7 @@ impl KeyHasher {
         Self {
             kind,
             ignores_case: false,
+            is_text_plain: kind.has_xxh3_for_text(),
             isa: Isa::best(),
             seed,
             mixed,
@@ -142,6 +145,7 @@ impl KeyHasher {
     pub fn ignoring_ascii_case(self, ignores_case: bool) -> Self {
         Self {
             ignores_case,
+            is_text_plain: !ignores_case && self.kind.has_xxh3_for_text(),
             ..self
         }
     }
@@ -198,10 +202,10 @@ impl KeyHasher {
 
     #[inline(always)]
     pub(crate) fn digest_text(&self, text: &[u8]) -> KeyHash {
-        if self.ignores_case {
-            digest_lowercase(self, text)
+        if self.is_text_plain {
+            KeyHash(xxh3(self.seed_for(Domain::Bytes), text))
         } else {
-            self.digest(Domain::Bytes, text)
+            digest_other_text(self, text)
         }
     }
 
@@ -235,8 +239,12 @@ impl KeyHasher {
 /// Text up to this long is lower-cased on the stack.
 const FOLDED_ON_STACK: usize = 256;
 
+#[cold]
 #[inline(never)]
-fn digest_lowercase(hasher: &KeyHasher, text: &[u8]) -> KeyHash {
+fn digest_other_text(hasher: &KeyHasher, text: &[u8]) -> KeyHash {
+    if !hasher.ignores_case {
+        return hasher.digest(Domain::Bytes, text);
+    }
     let mut buffer = [0; FOLDED_ON_STACK];
     let Some(folded) = buffer.get_mut(..text.len()) else {
         return hasher.digest(Domain::Bytes, &text.to_ascii_lowercase());

@@ -38,6 +38,13 @@ impl Locks {
         Held(is_held)
     }
 
+    /// Starts bringing lock number `index % WRITER_LOCKS` to this core.
+    #[inline(always)]
+    pub fn fetch(&self, isa: crate::kernel::Isa, index: usize) {
+        crate::kernel::Prefetcher::new(&self.0)
+            .fetch_to_write(isa, index % WRITER_LOCKS * size_of::<Lock>());
+    }
+
     /// Waits for every lock, in order.
     pub(super) fn hold_all(&self) -> [Held<'_>; WRITER_LOCKS] {
         core::array::from_fn(|index| self.hold(index))

@@ -52,8 +52,8 @@ pub(super) fn contenders() -> Vec<Contender> {
             .origin(Origin::Boost)
     };
     vec![
-        contender("boost-blocked", Family::Blocked).drawn(0x555555, Marker::Up),
-        contender("boost-classic", Family::Classic).drawn(0x555555, Marker::Circle),
+        contender("boost-blocked", Family::Blocked).drawn(0x555555, Marker::Cross),
+        contender("boost-classic", Family::Classic).drawn(0x555555, Marker::Square),
     ]
 }
 

@@ -37,7 +37,7 @@ fn on(isa: Isa) -> Vec<Contender> {
             .drawn(0x56b4e9, Right),
         ours("window", Window, by_rate::<WindowFilter>(isa)).drawn(0x8c510a, Left),
         ours("cuckoo", Other, by_rate::<CuckooFilter>(isa)).removes().drawn(0xaa3377, Hourglass),
-        fuse::contender(isa).drawn(0x009e73, Down),
+        fuse::contender(isa).drawn(0x00a5b5, Down),
         lanes("blocked-4x64", Layout::Lanes4x64, 4).drawn(0xcc79a7, Down),
         lanes("blocked-8x64", Layout::Lanes8x64, 8).drawn(0x444444, Left),
         lanes("blocked-16x32", Layout::Lanes16x32, 16).drawn(0x8c510a, Hourglass),

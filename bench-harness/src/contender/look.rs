@@ -16,6 +16,7 @@ pub enum Marker {
     Hourglass,
     Bow,
     Star,
+    Cross,
 }
 
 /// A colour and a marker.
@@ -32,7 +33,7 @@ impl Look {
         marker: Marker::Circle,
     };
 
-    /// One of 90 looks, of which neighbours differ in both colour and marker. The colours are
+    /// One of 99 looks, of which neighbours differ in both colour and marker. The colours are
     /// Paul Tol's muted ones, which suit colour-blind readers.
     pub fn numbered(number: usize) -> Self {
         use Marker::*;
@@ -40,8 +41,8 @@ impl Look {
             0x882255, 0x999933, 0x332288, 0xcc6677, 0x117733, 0x44aa99, 0xaa4499, 0x777777,
             0x6699cc,
         ];
-        const MARKERS: [Marker; 10] = [
-            Star, Square, Up, Diamond, Down, Circle, Right, Hourglass, Left, Bow,
+        const MARKERS: [Marker; 11] = [
+            Star, Square, Diamond, Cross, Bow, Circle, Right, Down, Left, Up, Hourglass,
         ];
         Self {
             rgb: COLOURS[number % COLOURS.len()],

@@ -230,7 +230,10 @@ fn report(records: &Records) -> Result<Section> {
             }),
         ],
     ));
-    let full = filters.iter().filter(|own| refuses(own));
+    let first_of_each = groups(&filters, |own| &own[0].contender)
+        .into_iter()
+        .map(|all| all[0]);
+    let full = first_of_each.filter(|own| refuses(own));
     section.findings.push(
         match &*format::list(full.map(|own| {
             format!(

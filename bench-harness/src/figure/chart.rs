@@ -123,6 +123,8 @@ pub enum Scale {
     FromZero,
     /// Logarithmically, with ticks at powers of ten.
     Log,
+    /// As `Log`, with the highest value first. It is for a horizontal axis.
+    LogFalling,
     /// Logarithmically, with ticks at powers of two.
     Log2,
     /// As `Log2`, written as KiB, MiB and GiB.

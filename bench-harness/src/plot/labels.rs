@@ -39,7 +39,7 @@ pub fn draw(area: &Area<'_>, frame: &Frame<'_>, chart: &Chart, palette: &Palette
             .iter()
             .flat_map(|&series| series.points.iter().map(move |point| (point, series)));
         let shown = points.filter(|(point, _)| frame.x.covers(point.x) && frame.y.covers(point.y));
-        let (point, series) = greatest(shown, |(point, _)| point.x)?;
+        let (point, series) = greatest(shown, |(point, _)| frame.spot(point.x, point.y).0.into())?;
         Some((
             frame.spot(point.x, point.y),
             series.subject.clone(),
@@ -59,6 +59,7 @@ pub fn draw(area: &Area<'_>, frame: &Frame<'_>, chart: &Chart, palette: &Palette
     // Each label is pushed down clear of the one above, and then up clear of the one below.
     let height = |subject: &str| px(ROW_HEIGHT) * lines(subject).count() as i32;
     let (right, mut bottom) = frame.spot(f64::MAX, f64::MIN);
+    let right = right.max(frame.spot(f64::MIN, f64::MIN).0);
     let (mut rows, mut top) = (Vec::new(), px(ROW_HEIGHT / 2.0));
     for (spot, subject, _) in &ends {
         rows.push(spot.1.max(top));

@@ -90,18 +90,25 @@ impl Ruler {
         }
     }
 
+    /// Whether labels are written as powers of ten, which take more room.
+    fn has_powers(&self) -> bool {
+        let (low, high) = self.ends();
+        low < 1e-3 || high > 2e4
+    }
+
     pub fn ticks(&self) -> Vec<f64> {
         // Ticks between the decades need room, and fractions have longer labels.
         let widest = if self.low > -1.0 { 12.0 } else { 10.0 };
         let ticks = match self.scale {
             Scale::Linear | Scale::FromZero => return self.even_ticks(),
             Scale::Log2 | Scale::Bytes => self.powers(2.0, &[1.0]),
-            Scale::Log => [
+            Scale::Log | Scale::LogFalling => [
                 &[1.0, 2.0, 3.0, 5.0, 7.0][..],
                 &[1.0, 2.0, 5.0],
                 &[1.0, 3.0],
             ]
             .iter()
+            .skip(usize::from(self.has_powers()))
             .map(|multiples| self.powers(10.0, multiples))
             .find(|ticks| ticks.len() <= self.most_ticks && self.high - self.low < widest)
             .unwrap_or_else(|| self.powers(10.0, &[1.0])),
@@ -144,11 +151,11 @@ impl Ruler {
     }
 
     pub fn label(&self, value: f64) -> String {
-        let (low, high) = self.ends();
+        let (_, high) = self.ends();
         match self.scale {
             Scale::Bytes => format::bytes(value),
             Scale::Log2 if high > 2048.0 && value.log2().fract() == 0.0 => power(2, value.log2()),
-            Scale::Log if low < 1e-3 || high > 2e4 => {
+            Scale::Log | Scale::LogFalling if self.has_powers() => {
                 let exponent = (value.log10() + 1e-9).floor();
                 match &*format::short(value / 10_f64.powf(exponent)) {
                     "1" if exponent == 0.0 || exponent == 1.0 => format::short(value),
@@ -162,7 +169,7 @@ impl Ruler {
 }
 
 fn is_logarithmic(scale: Scale) -> bool {
-    matches!(scale, Scale::Log | Scale::Log2 | Scale::Bytes)
+    !matches!(scale, Scale::Linear | Scale::FromZero)
 }
 
 fn shows(scale: Scale, value: f64) -> bool {
@@ -190,6 +197,11 @@ impl Ranged for Ruler {
     type ValueType = f64;
 
     fn map(&self, value: &f64, (from, to): (i32, i32)) -> i32 {
+        let (from, to) = if self.scale == Scale::LogFalling {
+            (to, from)
+        } else {
+            (from, to)
+        };
         from + (self.share(*value) * f64::from(to - from)).round() as i32
     }
 

@@ -122,7 +122,8 @@ impl Workload {
 fn lines(path: &Path) -> Result<Vec<Box<[u8]>>> {
     let mut reader = Reader::open(path)?;
     let (mut batch, mut keys) = (Batch::default(), Vec::new());
-    while reader.read(&mut batch)? {
+    let hint = "cannot read keys as lines (binary keys need --key-format u64)";
+    while reader.read(&mut batch).context(hint)? {
         keys.extend(batch.keys().map(Box::from));
     }
     Ok(keys)

@@ -24,10 +24,10 @@ pub(super) fn figures(cells: &[&Outcome], keys: &str) -> [Figure; 3] {
                 .iter()
                 .filter_map(|each| Some(Point::new(delivered(each)?, y(each)?)))
                 .collect();
-            points.sort_by(|a, b| a.x.total_cmp(&b.x));
+            points.sort_by(|a, b| b.x.total_cmp(&a.x));
             Series::new(name, points).labelled(format::label(
                 name,
-                own.iter().map(|each| &each.cell.layout),
+                own.iter().rev().map(|each| &each.cell.layout),
             ))
         };
         group_by(&shown, |each| &each.cell.contender)
@@ -35,7 +35,7 @@ pub(super) fn figures(cells: &[&Outcome], keys: &str) -> [Figure; 3] {
             .map(line)
             .collect()
     };
-    let x = || Scale::Log.axis("false-positive rate delivered");
+    let x = || Scale::LogFalling.axis("false-positive rate delivered");
     let mut space = lines(|each| Some(each.cell.bits_per_key()));
     let rates = || shown.iter().filter_map(|each| delivered(each));
     let ends = [rates().reduce(f64::min), rates().reduce(f64::max)]

@@ -207,13 +207,13 @@ impl Harness {
                 plans.push((experiment, cells, remarks));
             } else {
                 let reason = format::maybe(remarks.first(), |remark| {
-                    format!("; left out: {}", remark.text)
+                    format!(" (left out: {})", remark.text)
                 });
                 ensure!(
                     args.experiments.is_empty(),
                     "{name} has nothing to measure with these arguments{reason}"
                 );
-                manifest.skipped.push(name.to_owned());
+                manifest.skipped.push(format!("{name}{reason}"));
             }
         }
         ensure!(

@@ -11,7 +11,7 @@ mod rows;
 mod trial;
 mod verdict;
 
-pub use self::cell::{Cell, entrants, planned, self_sizing};
+pub use self::cell::{Cell, planned, self_sizing};
 pub use self::chart::rate_chart;
 pub(crate) use self::churn::Churn;
 pub(crate) use self::present::keeping_target;

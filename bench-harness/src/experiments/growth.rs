@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
@@ -54,6 +54,11 @@ struct TimeRow {
 fn plan(plan: &mut Plan<'_>) -> Result<()> {
     let (lab, settings, preset) = (plan.lab, &plan.lab.settings, plan.lab.settings.preset);
     let options: Options = lab.options()?;
+    let has_ratios = !(options.growth.is_empty() && options.tightening.is_empty());
+    ensure!(
+        !has_ratios || settings.wants("scalable"),
+        "--growth and --tightening are for the variant scalable"
+    );
     let mut contenders = Vec::new();
     for chosen in lab.choose(Contender::is_at_home, |each| {
         (each.family != Family::Scalable).then_some("it does not grow")

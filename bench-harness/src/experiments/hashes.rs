@@ -29,7 +29,7 @@ pub const HASHES: Builtin = Builtin {
 
 fn ways_to_hash() -> Vec<Contender> {
     vec![
-        constructions::library("default", HashKind::default()).origin(Origin::Ours),
+        constructions::library("Mix, the default", HashKind::default()).origin(Origin::Ours),
         constructions::library("XXH3", HashKind::Xxh3).origin(Origin::Ours),
         constructions::library("SipHash-1-3", HashKind::Sip13).origin(Origin::Ours),
         constructions::library("FxHash, mixed", HashKind::Fx),

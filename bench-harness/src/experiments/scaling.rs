@@ -39,7 +39,7 @@ fn plan(plan: &mut Plan<'_>) -> Result<()> {
     let is_usual = |each: &Contender| USUAL[..settings.preset.pick(8, 10)].contains(&&*each.name);
     let contenders = lab.choose(is_usual, |_| None);
     // At 1e-4, which takes about 20 bits per key, the largest filters lie in main memory.
-    let largest = format::rounded(Level::Memory.bytes(lab) as f64 * 8.0 / 20.0, 1) as u64;
+    let largest = format::rounded(Level::Memory.bytes(lab) as f64 * 8.0 / 24.0, 1) as u64;
     let steps = (0..)
         .map(|step| format::rounded(1e3 * settings.preset.pick(10_f64, 3.2).powi(step), 1) as u64);
     let mut usual: Vec<u64> = steps

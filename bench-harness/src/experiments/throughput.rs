@@ -107,7 +107,8 @@ fn across_k(plan: &mut Plan<'_>, contenders: &[&Contender], seed: u64) -> Result
 fn across_m(plan: &mut Plan<'_>, contenders: &[&Contender], fpr: f64, seed: u64) -> Result<()> {
     let (lab, settings, workload) = (plan.lab, &plan.lab.settings, plan.lab.one_workload(seed));
     let memory = Level::Memory.bytes(lab) * 8;
-    let paper: Vec<u64> = (15..64)
+    let paper: Vec<u64> = (15..24)
+        .chain((24..64).step_by(2))
         .map(|power| 1 << power)
         .take_while(|&bits| bits <= memory)
         .collect();

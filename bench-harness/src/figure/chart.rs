@@ -56,17 +56,6 @@ impl Chart {
         self
     }
 
-    /// Joins the markers of each series that has no line.
-    pub fn join_markers(&mut self) {
-        for series in self
-            .series
-            .iter_mut()
-            .filter(|series| series.stroke == Stroke::Markers)
-        {
-            (series.stroke, series.meaning) = (Stroke::Joined, String::new());
-        }
-    }
-
     /// Leaves out every series of this stroke.
     pub fn drop_stroke(&mut self, stroke: Stroke) {
         let ratios = self.ratio.iter_mut().map(|(_, series)| series);

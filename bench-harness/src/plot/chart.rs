@@ -17,6 +17,7 @@ pub const RATIO_HEIGHT: f64 = 120.0;
 pub const FOOT: f64 = 46.0;
 /// Room over a frame for the labels of its vertical marks.
 pub const HEAD: f64 = 14.0;
+/// The least room left of a frame, for its tick labels and its axis label.
 const LEFT: f64 = 60.0;
 
 /// Draws the chart with a vertical axis that covers `values`.
@@ -40,6 +41,11 @@ pub fn draw(area: &Area<'_>, chart: &Chart, values: Vec<f64>, palette: &Palette)
     );
     let y = Ruler::fit(chart.y.scale, values, 7);
 
+    let widths = y
+        .ticks()
+        .into_iter()
+        .map(|tick| canvas::text_width(&y.label(tick), 11.5) + 32.0);
+    let left = widths.fold(LEFT, f64::max);
     let ratio_room = chart.ratio.as_ref().map_or(0, |_| px(RATIO_HEIGHT + FOOT));
     let (upper, lower) = area.split_vertically(height as i32 - ratio_room);
     let head = if chart.x_marks.is_empty() { 4.0 } else { HEAD };
@@ -48,7 +54,7 @@ pub fn draw(area: &Area<'_>, chart: &Chart, values: Vec<f64>, palette: &Palette)
         &upper,
         (x.clone(), x_label),
         (y, Some(&chart.y.label)),
-        LEFT,
+        left,
         head,
     )?;
     frame.x_marks(&chart.x_marks, true)?;
@@ -70,7 +76,7 @@ pub fn draw(area: &Area<'_>, chart: &Chart, values: Vec<f64>, palette: &Palette)
             &lower,
             (x, Some(&chart.x.label)),
             (y, Some(&axis.label)),
-            LEFT,
+            left,
             8.0,
         )?;
         frame.x_marks(&chart.x_marks, false)?;

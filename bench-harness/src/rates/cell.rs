@@ -195,12 +195,8 @@ pub fn planned(cells: &[Cell]) -> Vec<PlannedCell> {
         .collect()
 }
 
-/// The contenders that `--variants` names, or else ours and the user's own.
-pub fn entrants(lab: &Lab) -> impl Iterator<Item = &Contender> {
-    lab.choose(Contender::is_at_home, |_| None).into_iter()
-}
-
-/// The [`entrants`] to ask for a rate. A fixed layout of ours is left out unless it is named.
+/// The contenders to ask for a rate: those that `--variants` names, or else ours and the program's
+/// own. A fixed layout of ours is left out unless it is named.
 pub fn self_sizing(lab: &Lab) -> impl Iterator<Item = &Contender> {
     lab.choose(
         |each| each.is_at_home() && !each.is_fixed_layout(),

@@ -15,7 +15,7 @@ use crate::workload::Draws;
 const REFILL_UP_TO: u64 = 1 << 19;
 
 /// A static filter is built anew in each round, until it has been given this many keys in all.
-const MOST_KEYS_BUILT: u64 = 1 << 24;
+const MOST_KEYS_BUILT: u64 = 1 << 23;
 
 /// The rate of a full filter is taken from as many queries as expect 100 false positives, up to this.
 const MOST_QUERIES: u64 = 1 << 20;

@@ -6,9 +6,11 @@ use crate::format;
 use crate::rates::Outcome;
 use crate::records::{group_by, groups};
 
-/// The rate that a filter delivers, unless none of its queries met a false positive.
+/// The rate that a filter delivers, unless it rests on so few false positives that it could be
+/// off by half.
 pub(super) fn delivered(outcome: &Outcome) -> Option<f64> {
-    Some(outcome.drawn(0.0).1.y).filter(|&rate| rate > 0.0)
+    let is_known = outcome.bits_rate.is_some() || outcome.count.positives >= 16;
+    Some(outcome.drawn(0.0).1.y).filter(|&rate| is_known && rate > 0.0)
 }
 
 /// A filter's space as a multiple of log2(1 / rate), which no filter can go below.
@@ -38,6 +40,13 @@ pub(super) fn figures(cells: &[&Outcome], keys: &str) -> [Figure; 3] {
     let x = || Scale::LogFalling.axis("false-positive rate delivered");
     let mut space = lines(|each| Some(each.cell.bits_per_key()));
     let rates = || shown.iter().filter_map(|each| delivered(each));
+    // Among many filters, one that takes several times the space would flatten all the others.
+    if shown.len() < cells.len() {
+        let most = -2.0 * rates().fold(1.0, f64::min).log2();
+        space
+            .iter_mut()
+            .for_each(|line| line.points.retain(|point| point.y <= most));
+    }
     let ends = [rates().reduce(f64::min), rates().reduce(f64::max)]
         .into_iter()
         .flatten();

@@ -44,10 +44,12 @@ impl<G: Geometry> Fixed<G> {
     }
 }
 
+/// Only a filter of counters, such as `CountingFilter`, has these calls.
 impl<G: CountingGeometry> Fixed<G> {
     calls!(remove: "CountingFilter", "CountingFilter::new(1_000, 0.01)?");
 }
 
+/// Only a filter for which any bytes are valid, such as `BlockedFilter`, has this call.
 impl<G: Unpadded> Fixed<G> {
     /// The storage, to fill from elsewhere.
     pub fn as_bytes_mut(&mut self) -> &mut [u8] {

@@ -3,6 +3,7 @@
 use crate::Error;
 use crate::variant::{BitGeometry, Fixed};
 
+/// Only a filter of plain bits, such as `BlockedFilter` or `ClassicFilter`, has this call.
 impl<G: BitGeometry, S: AsRef<[u8]>> Fixed<G, S> {
     /// Whether every one of these bits is set. With a key's [`positions`](crate::variant::Shape::positions)
     /// it answers as `contains` does.
@@ -20,6 +21,7 @@ impl<G: BitGeometry, S: AsRef<[u8]>> Fixed<G, S> {
     }
 }
 
+/// Only a filter of plain bits, such as `BlockedFilter` or `ClassicFilter`, has this call.
 impl<G: BitGeometry> Fixed<G> {
     /// Sets these bits. True if one of them was clear, as `insert` has it.
     ///

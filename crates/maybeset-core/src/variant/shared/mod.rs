@@ -80,6 +80,7 @@ impl<G: SharedGeometry> Atomic<G> {
     }
 }
 
+/// Only a filter of counters, such as `AtomicCountingFilter`, has this call.
 impl<G: SharedCountingGeometry> Atomic<G> {
     /// Undoes one insert of `key`. It returns false, and changes nothing, if the key is certainly
     /// absent. Remove only keys whose insert has returned, and once for each insert.

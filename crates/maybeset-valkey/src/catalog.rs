@@ -6,6 +6,7 @@
 //! | `ledger` | its [`Ledger`], as JSON |
 //! | `revision` | a random number that is replaced whenever clients must read the hash again |
 //! | `claim`, `until` | the generation being uploaded, and when its lease ends by the server's clock |
+//! | `fence` | the [`FENCE`], which is also the `until` of a filter that has no claim |
 //! | `rebuild` | set if that generation is a rebuild, during which inserts go on |
 //! | `next_generation`, `next_shard_lines`, `next_shape` | the rebuild, once it takes inserts |
 //! | `shards:ID` | the number of shards of each generation that may have some |
@@ -24,6 +25,10 @@ use crate::{Error, Result};
 /// Format 1 has the same shards, but its writers keep no ledger and know of no rebuilds.
 pub const FORMAT: u64 = 2;
 
+/// A lease that never ends. Writers of format 1 take it for a push and fail, so they cannot break
+/// the promises of a ledger that they do not read.
+const FENCE: u64 = 1 << 52;
+
 /// The fields that end with a claim.
 pub const CLAIM_FIELDS: [&str; 6] = [
     "claim",
@@ -39,6 +44,11 @@ const AMEND_SCRIPT: &str = "
 local generation, revision = unpack(redis.call('HMGET', KEYS[1], 'generation', 'revision'))
 if generation ~= ARGV[1] or (revision or '0') ~= ARGV[2] then return 0 end
 redis.call('HSET', KEYS[1], 'revision', ARGV[3], 'ledger', ARGV[4])
+local format, claim = unpack(redis.call('HMGET', KEYS[1], 'format', 'claim'))
+if format == '1' and ARGV[5] then
+  redis.call('HSET', KEYS[1], 'fence', ARGV[5])
+  if not claim then redis.call('HSET', KEYS[1], 'until', ARGV[5]) end
+end
 return 1";
 
 /// The whole hash at one moment.
@@ -161,6 +171,7 @@ impl Version {
         let mut command = redis::cmd("EVAL");
         command.arg((AMEND_SCRIPT, 1, &key, self.generation, self.revision));
         command.arg((revision, ledger.to_json()));
+        command.arg(ledger.binds_writers().then_some(FENCE));
         let is_stored: bool = router.call(Access::Unconfirmed, &key, &command)?;
         Ok(is_stored.then_some(Self { revision, ..self }))
     }
@@ -180,7 +191,8 @@ impl Status {
     }
 
     pub fn parse(reply: &Value) -> Result<Self> {
-        let (generation, revision, until): (Option<u64>, Option<u64>, _) = parse(reply)?;
+        let (generation, revision, until): (Option<u64>, Option<u64>, Option<u64>) = parse(reply)?;
+        let until = until.filter(|&until| until != FENCE);
         let version = Version {
             generation: generation.unwrap_or(0),
             revision: revision.unwrap_or(0),
@@ -228,8 +240,9 @@ pub fn unpublish(router: &mut Router, name: &Name) -> Result<bool> {
         "shape",
         "ledger",
         "revision",
+        "fence",
     ];
-    delete_fields(router, name, &[fields, CLAIM_FIELDS].concat())
+    delete_fields(router, name, &[&fields[..], &CLAIM_FIELDS].concat())
 }
 
 /// Forgets a generation whose shards are gone. The server deletes the hash with its last field.

@@ -18,24 +18,26 @@ const LEASE: Duration = Duration::from_secs(10);
 /// the lease in milliseconds, the revision that the hash must have if any, and fields to set.
 ///
 /// A push that outlasts its lease is lost, since inserts have resumed. Inserts never wait for a
-/// rebuild, so that is lost only if another claim has taken its place.
+/// rebuild, so that is lost only if another claim has taken its place. Writers of format 1 do
+/// wait for a rebuild, so there it is lost as a push is.
 const SCRIPT: &str = "
 local key, step, id = KEYS[1], ARGV[1], ARGV[2]
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
-local published, revision, holder, ends, rebuild =
-  unpack(redis.call('HMGET', key, 'generation', 'revision', 'claim', 'until', 'rebuild'))
+local published, revision, holder, ends, rebuild, format, fence = unpack(redis.call(
+  'HMGET', key, 'generation', 'revision', 'claim', 'until', 'rebuild', 'format', 'fence'))
 local held = holder and tonumber(ends) > now
 if step == 'release' then
   if holder ~= id then return 'done' end
   redis.call('HDEL', key, CLAIM_FIELDS)
+  if fence and format == '1' then redis.call('HSET', key, 'until', fence) end
   if rebuild then redis.call('HSET', key, unpack(ARGV, 5)) end
   return 'done'
 end
 if step == 'create' and published then return 'exists' end
 if step == 'create' or step == 'replace' then
   if held then return 'busy' end
-elseif holder ~= id or not (held or rebuild == id) then
+elseif holder ~= id or not (held or rebuild == id and format ~= '1') then
   return 'lost'
 end
 if ARGV[4] ~= '' and ARGV[4] ~= (revision or '0') then return 'changed' end

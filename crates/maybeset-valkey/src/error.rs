@@ -96,6 +96,18 @@ pub enum Error {
     #[error("{0} did not sync its append-only file in time; try again")]
     NotSynced(String),
 
+    /// A server's snapshot says that it has every key, and the server did not take a new one.
+    #[error(
+        "{server} must take a snapshot before this filter changes, and did not: {reason}; \
+         try again, as a user who may run BGSAVE"
+    )]
+    NotSaved {
+        /// Its address.
+        server: String,
+        /// What happened.
+        reason: String,
+    },
+
     /// The server at this address has no `run_id`. See
     /// [`Client::accept_data_loss`](crate::Client::accept_data_loss).
     #[error(

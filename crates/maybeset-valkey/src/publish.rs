@@ -12,7 +12,7 @@ use crate::ledger::{Ledger, all_sync};
 use crate::name::Name;
 use crate::net::{Fsync, Member, Router};
 use crate::review::check_identified;
-use crate::session::Session;
+use crate::session::{Session, Use};
 use crate::succession::Succession;
 use crate::{Error, Result, SharedFilter, sweep, transfer};
 
@@ -104,6 +104,7 @@ pub fn publish(
         Contents::Lines(lines) => {
             // A push can wait the second that it takes to reach the disk. Inserts cannot.
             ledger.is_on_disk = all_sync(&members, &[Fsync::Always, Fsync::EverySecond]);
+            ledger.is_in_snapshot = router.can_rely_on_snapshot(&members, lines.len() as u64)?;
             Some(lines)
         }
         Contents::Empty => None,
@@ -113,12 +114,19 @@ pub fn publish(
             None
         }
     };
+    ledger.inherit_snapshots(&old_ledger);
+    // After `FLUSHDB`, the snapshot may still have an earlier filter of this name, and its promise.
+    let has_no_past = !ledger.is_in_snapshot && entry.version().generation == 0;
+    if has_no_past && router.can_rely_on_snapshot(&members, 0)? {
+        router.take_snapshots()?;
+    }
     // Until the switch is as safe as both ledgers promise, the old one could come back.
     let ledgers = [&ledger, &old_ledger];
     let needs_disk = ledgers.iter().any(|ledger| ledger.is_on_disk);
     let needs_replicas = ledgers.iter().any(|ledger| ledger.is_replicated);
     ledger.is_pending = old_ledger.is_on_disk && !ledger.is_on_disk
-        || old_ledger.is_replicated && !ledger.is_replicated;
+        || old_ledger.is_replicated && !ledger.is_replicated
+        || ledger.needs_snapshot();
 
     let claim = Claim { name, generation };
     let purpose = match if_exists {
@@ -131,6 +139,9 @@ pub fn publish(
         // A server that evicts may have made room for the last shards with the first.
         transfer::verify(router, name, generation)?;
         claim.publish(router, &ledger, None)?;
+        if ledger.needs_snapshot() {
+            router.take_snapshots()?;
+        }
         settle(router, name, needs_disk, needs_replicas)
     };
     // Whatever either clean-up leaves stays listed, for the next push or drop.
@@ -153,6 +164,12 @@ pub fn withdraw(router: &mut Router, name: &Name) -> Result<bool> {
     let entry = Entry::read(router, name)?;
     let members = router.survey(true)?;
     let ledger = check_replicas(router, &entry, &members)?;
+    let mut last = Ledger::new(ledger.lineage, &members, false);
+    last.inherit_snapshots(&ledger);
+    if last.needs_snapshot() {
+        // The promise goes first. If that fails, the ledger is still there to ask for it again.
+        Session::open(Router::connect(&router.settings)?, name.clone())?.review(Use::Write)?;
+    }
     let existed = catalog::unpublish(router, name)?;
     sweep::delete_unused(router, name)?;
     let had_orphans = sweep::delete_orphans(router, name)?;

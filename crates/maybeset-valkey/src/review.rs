@@ -26,6 +26,7 @@ impl Session {
                 let loss = Succession::of(&mut self.router, &stored, &members)?.loss;
                 ledger.losses = stored.losses.saturating_add(loss.is_some().into());
                 ledger.is_rebuilt = stored.is_rebuilt;
+                ledger.inherit_snapshots(&stored);
                 ledger.trusts = stored.trusts.wrapping_add(1);
             }
             ledger.is_pending = true;
@@ -77,6 +78,10 @@ impl Session {
         }
         if let Some(pending) = version.filter(|_| purpose == Use::Write && ledger.is_pending) {
             self.router.flush()?;
+            if ledger.needs_snapshot() {
+                self.router.take_snapshots()?;
+                ledger.forget_snapshots();
+            }
             self.router.await_replicas()?;
             // A server that restarted meanwhile may have lost the ledger again.
             if self.router.needs_survey() {
@@ -104,6 +109,7 @@ impl Session {
             is_on_disk: stored.is_on_disk && !succession.has_left_disk,
             ..stored.clone()
         };
+        ledger.inherit_snapshots(stored);
         // A stop is stored only where it would not be found again. The old server may yet return.
         let mut is_worth_storing = succession.loss.is_none() || succession.loss_can_hide;
         if let Some(reason) = succession.loss {
@@ -129,6 +135,7 @@ impl Session {
             {
                 return Err(Error::AppendOnlyOff(server));
             }
+            ledger.is_in_snapshot = false;
             ledger.is_on_disk &= all_sync(members, &[Fsync::Always]);
             ledger.is_replicated &= self.router.settings.waits_for_replicas;
             check_identified(&self.router, members)?;

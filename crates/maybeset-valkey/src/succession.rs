@@ -152,6 +152,10 @@ impl Succession {
             Relation::Promoted => Some(format!(
                 "{server} took over as primary, and writes had not waited for replicas"
             )),
+            Relation::Restarted if !member.is_append_only && ledger.is_in_snapshot => {
+                self.unconfirmed = self.unconfirmed.take().or(missing.next());
+                None
+            }
             Relation::Restarted if !member.is_append_only => {
                 self.loss_can_hide = true;
                 Some(format!("{server} restarted without an append-only file"))

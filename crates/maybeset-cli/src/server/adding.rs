@@ -58,7 +58,8 @@ impl Adding {
         let fpr = self.filter.shape().expected_fpr(keys);
         ensure!(
             new == 0 || !filling::is_overfull(target, keys, fpr),
-            "{}\nBuild a larger filter from all the keys, and push it with --force",
+            "{}\nStop the other writers, build a larger filter from all the keys, \
+             and push it with --force",
             filling::too_many_keys(target, fpr)
         );
         Ok(())

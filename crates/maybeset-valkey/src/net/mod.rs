@@ -16,6 +16,7 @@ mod sentinel;
 mod settings;
 mod settle;
 mod slots;
+mod snapshot;
 mod survey;
 mod topology;
 mod wire;

@@ -16,6 +16,7 @@ mod loss;
 mod rebuilding;
 mod relay;
 mod single;
+mod snapshots;
 
 use std::ops::Range;
 

@@ -1,7 +1,7 @@
 //! A URL blocklist shipped as a small file. A browser asks the server, which has the full list, only
 //! about the URLs that the filter may hold.
 //!
-//! `cargo run --release -p maybeset --example blocklist`
+//! `cargo run --release -p maybeset --features fuse --example blocklist`
 
 use std::collections::HashSet;
 use std::convert::Infallible;
@@ -30,15 +30,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let folder = tempfile::tempdir()?;
     let shipped = folder.path().join("blocklist.mset");
 
-    // The publisher. `maybeset build urls.txt -o blocklist.mset --fpr 0.1%` does the same.
+    // The publisher. `maybeset build urls.txt.gz -o blocklist.mset --kind fuse --fpr 0.1%` does the same.
     let list: HashSet<String> = (0..200_000).map(url).collect();
     let list_bytes: usize = list.iter().map(|url| url.len() + 1).sum();
-    let mut filter = BlockedFilter::new(list.len() as u64, 0.001)?;
-    filter.insert_iter(&list);
-    filter.save(&shipped)?;
+    FuseFilter::from_keys(&list, 0.001)?.save(&shipped)?;
 
-    // The browser. One page in a thousand that it visits is on the list.
-    let mut blocklist = Guarded::new(BlockedFilter::load(&shipped)?, Server(list));
+    // The browser. A download that was cut short or damaged fails to load.
+    // One page in a thousand that it visits is on the list.
+    let mut blocklist = Guarded::new(FuseFilter::load(&shipped)?, Server(list));
     let mut blocked = 0;
     for visit in 0..100_000 {
         blocked += u32::from(blocklist.contains(url(2000 * visit).as_str())?);

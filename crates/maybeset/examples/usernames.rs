@@ -41,8 +41,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         table.insert(&format!("user{number}"))?;
     }
 
-    // At start-up, the filter learns every name that is taken.
-    let mut filter = BlockedFilter::new(ACCOUNTS, 0.01)?;
+    // At start-up, the filter learns every name that is taken, and any error stops the service. An
+    // empty filter would call every name free. It has room for as many sign-ups again.
+    let mut filter = BlockedFilter::new(2 * ACCOUNTS, 0.01)?;
     for name in table
         .0
         .prepare("SELECT name FROM users")?

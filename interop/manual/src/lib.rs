@@ -7,3 +7,6 @@ struct Readme;
 
 #[doc = include_str!("../../../docs/choosing.md")]
 struct Choosing;
+
+#[doc = include_str!("../../../docs/files.md")]
+struct Files;

@@ -3,7 +3,7 @@
 #
 #   cargo install poppy-filters huniq
 #   cargo install --path crates/maybeset-cli
-#   crates/maybeset-cli/benches/peers.sh [build] [check] [count] [dedupe] [repeats] [strict] [linear]
+#   crates/maybeset-cli/benches/peers.sh [build] [check] [count] [dedupe] [repeats] [strict] [growth] [linear]
 #
 # Needs GNU time. KEYS (10000000) and ROUNDS (3) set the size; DATA names a directory that keeps the
 # generated input between runs. `linear` runs only if named: it takes ten times KEYS, and 4 GB of disk.
@@ -72,7 +72,7 @@ fewest=$((keys - keys / 500000 - 5))
 
 echo '| Task | Command | Median seconds | Over the first | Peak MB |'
 echo '|---|---|--:|--:|--:|'
-(($#)) || set -- build check count dedupe repeats strict
+(($#)) || set -- build check count dedupe repeats strict growth
 for task; do
     case $task in
     build)
@@ -99,8 +99,16 @@ for task; do
             'maybeset dedupe --fpr 1e-6 repeats' 'cat repeats | maybeset dedupe --fpr 1e-6' 'huniq < repeats'
         ;;
     strict)
-        race 'dedupe at 1e-9' $((keys - 5)) "$keys" 'maybeset dedupe --fpr 1e-9 names' \
-            'cat names | maybeset dedupe --fpr 1e-9' 'rm -f seen; maybeset dedupe --fpr 1e-9 --state seen names'
+        race 'build by rate' 0 0 'maybeset build names -o f.mset --force' \
+            'maybeset build names -o '{'10.mset --fpr 10%','9.mset --fpr 1e-9','12.mset --fpr 1e-12'}' --force'
+        race 'check by rate' $((keys / 3)) "$keys" 'maybeset check '{f,10,9,12}'.mset queries'
+        race 'dedupe by rate' "$fewest" "$keys" 'maybeset dedupe --fpr '{1e-6,1e-9}' names'
+        ;;
+    growth)
+        race 'build from a pipe' 0 0 'maybeset build names -o f.mset --force' \
+            'cat names | maybeset build -o pipe.mset --force'
+        race 'dedupe with a state' $((keys - 5)) "$keys" 'maybeset dedupe --fpr 1e-9 names' \
+            'rm -f seen; maybeset dedupe --fpr 1e-9 --state seen names'
         ;;
     linear)
         for count in "$keys" $((10 * keys)); do

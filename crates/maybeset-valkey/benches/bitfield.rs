@@ -1,5 +1,5 @@
 //! A shared filter beside the usual way to keep one on a server: one string, and one pipelined
-//! `BITFIELD_RO` or `BITFIELD` a key. Both hold the same bits on the same server, with its
+//! `BITFIELD_RO` or `BITFIELD` per key. Both hold the same bits on the same server, with its
 //! append-only file on, and every answer is checked against a local filter.
 //!
 //! `cargo bench -p maybeset-valkey --bench bitfield`. It fails if a target is missed.

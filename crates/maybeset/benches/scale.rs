@@ -96,7 +96,7 @@ fn check<G: BitGeometry>(name: &str, shape: Shape<G>, keys: u64) -> Result<bool,
     let lookups = look_up(&filter, keys);
     let a_key = |time: Duration, keys| time.as_nanos() as f64 / keys as f64;
     println!(
-        "  time       insert {:.2} ns a key (and {:.2} to touch the pages first), lookup {:.2} ns",
+        "  time       insert {:.2} ns per key (and {:.2} to touch the pages first), lookup {:.2} ns",
         a_key(inserting, keys),
         a_key(touching, keys),
         a_key(lookups.time, lookups.members + lookups.others),

@@ -67,7 +67,10 @@ fn one_value_is_one_key_whatever_its_type() {
     one_key!(5, 5.0, NonZero::new(5_u8), NonZero::new(5_i128).unwrap());
     one_key!(i64::MIN, i64::MIN as f64);
     one_key!(u64::MAX);
-    one_key!(u64::MAX as f64);
+    one_key!(u64::MAX as f64, 1_u128 << 64);
+    one_key!(i128::MIN, i128::MIN as f64);
+    one_key!(u128::MAX);
+    one_key!(u128::MAX as f64);
     one_key!(0.5, 0.5_f32);
     one_key!(0.5_f64.to_bits());
     one_key!(f64::NAN, -f64::NAN, f32::from_bits(0x7fc0_0001));

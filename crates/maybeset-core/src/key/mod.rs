@@ -16,7 +16,6 @@ pub use std_hash::StdHash;
 ///
 /// - Text is its UTF-8 bytes, so `&str`, `String`, `&[u8]` and `Vec<u8>` agree.
 /// - Numbers go by value, so `5_i8`, `5_u64` and `5.0` agree, as do `0.0` and `-0.0`, and all NaNs.
-///   The exception is a float beyond the range of 64-bit integers, which agrees with no integer.
 /// - `Some(key)` is `key`, and `None` is a key of its own.
 /// - Tuples and lists keep their boundaries, so `("ab", "c")` is not `("a", "bc")`.
 /// - Addresses, durations and, with the `uuid` feature, UUIDs are keys too.

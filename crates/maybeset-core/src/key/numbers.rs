@@ -1,6 +1,7 @@
 //! Numbers as keys.
 
 use core::num::NonZero;
+use core::ops::Range;
 
 use super::hasher::Domain;
 use crate::{Key, KeyHash, KeyHasher};
@@ -83,29 +84,21 @@ number_keys!(bool => |value| u64::from(value), f32 => |value| f64::from(value));
 /// `f64::NAN` does not promise its bits.
 const QUIET_NAN: u64 = 0x7ff8 << 48;
 
-/// The integer that `value` equals, if there is one from -2^63 to 2^64 - 1.
-#[inline]
-fn whole(value: f64) -> Option<i128> {
-    const END: f64 = (1_u128 << 64) as f64;
-    let truncated = if value < 0.0 {
-        i128::from(value as i64)
-    } else {
-        i128::from(value as u64)
-    };
-    (value < END && libm::trunc(value) == value && value >= -END / 2.0).then_some(truncated)
-}
-
 impl Key for f64 {
     #[inline]
     fn hash_with(&self, hasher: &KeyHasher) -> KeyHash {
-        match whole(*self) {
-            Some(integer) => integer.hash_with(hasher),
-            None if self.is_nan() => hasher.digest_word(Domain::Float, QUIET_NAN),
-            None => hasher.digest_word(Domain::Float, self.to_bits()),
+        const INTEGERS: Range<f64> = i128::MIN as f64..u128::MAX as f64;
+        match *self {
+            value if value.is_nan() => hasher.digest_word(Domain::Float, QUIET_NAN),
+            value if libm::trunc(value) != value || !INTEGERS.contains(&value) => {
+                hasher.digest_word(Domain::Float, value.to_bits())
+            }
+            whole if whole < 0.0 => (whole as i128).hash_with(hasher),
+            whole => (whole as u128).hash_with(hasher),
         }
     }
 
     fn as_byte(key: &Self) -> Option<u8> {
-        whole(*key)?.try_into().ok()
+        (f64::from(*key as u8) == *key).then_some(*key as u8)
     }
 }

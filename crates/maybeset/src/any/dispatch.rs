@@ -46,6 +46,8 @@ macro_rules! any_filter {
             $(#[cfg(feature = $feature)]
             const $variant: Self = {
                 type S = Lines;
+                // A variant that had another's code would open as that one, and lose its keys.
+                assert!(<$type>::PROFILE.variant.code() == Variant::$variant.code());
                 Self {
                     profile: <$type>::PROFILE,
                     feature: $feature,

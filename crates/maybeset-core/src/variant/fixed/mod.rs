@@ -1,6 +1,5 @@
 //! A filter of fixed size: a shape and its storage.
 
-mod positions;
 mod stored;
 
 use core::fmt;
@@ -41,19 +40,6 @@ impl<G: Geometry> Fixed<G> {
     #[cfg(all(feature = "rayon", target_has_atomic = "64"))]
     pub(crate) fn lines_mut(&mut self) -> &mut Lines {
         &mut self.storage
-    }
-}
-
-/// Only a filter of counters, such as `CountingFilter`, has these calls.
-impl<G: CountingGeometry> Fixed<G> {
-    calls!(remove: "CountingFilter", "CountingFilter::new(1_000, 0.01)?");
-}
-
-/// Only a filter for which any bytes are valid, such as `BlockedFilter`, has this call.
-impl<G: Unpadded> Fixed<G> {
-    /// The storage, to fill from elsewhere.
-    pub fn as_bytes_mut(&mut self) -> &mut [u8] {
-        self.cells_mut()
     }
 }
 
@@ -105,6 +91,22 @@ impl<G: Geometry, S: AsRef<[u8]>> Fixed<G, S> {
         self.shape.build()
     }
 }
+
+/// Only a filter of counters, such as `CountingFilter`, has these calls.
+impl<G: CountingGeometry> Fixed<G> {
+    calls!(remove: "CountingFilter", "CountingFilter::new(1_000, 0.01)?");
+}
+
+/// Only a filter for which any bytes are valid, such as `BlockedFilter`, has this call.
+impl<G: Unpadded> Fixed<G> {
+    /// The storage, to fill from elsewhere.
+    pub fn as_bytes_mut(&mut self) -> &mut [u8] {
+        self.cells_mut()
+    }
+}
+
+// Declared here, so that rustdoc lists its calls after the everyday ones.
+mod positions;
 
 impl<G: Geometry, S: AsRef<[u8]>> Lookup for Fixed<G, S> {
     #[inline(always)]

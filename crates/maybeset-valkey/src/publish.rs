@@ -116,7 +116,7 @@ pub fn publish(
     };
     ledger.inherit_snapshots(&old_ledger);
     // After `FLUSHDB`, the snapshot may still have an earlier filter of this name, and its promise.
-    let has_no_past = !ledger.is_in_snapshot && entry.version().generation == 0;
+    let has_no_past = !ledger.is_in_snapshot && !matches!(entry.ledger(), Ok(Some(_)));
     if has_no_past && router.can_rely_on_snapshot(&members, 0)? {
         router.take_snapshots()?;
     }

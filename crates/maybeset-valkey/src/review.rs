@@ -28,6 +28,8 @@ impl Session {
                 ledger.is_rebuilt = stored.is_rebuilt;
                 ledger.inherit_snapshots(&stored);
                 ledger.trusts = stored.trusts.wrapping_add(1);
+            } else {
+                ledger = self.adopt(&members, Use::Write)?;
             }
             ledger.is_pending = true;
             self.router.await_replicas()?;
@@ -161,7 +163,13 @@ impl Session {
             sweep::witness(&mut self.router, &self.name, &self.generation)?;
         }
         let waits = self.router.settings.waits_for_replicas;
-        Ok(Ledger::new(self.ledger.lineage, members, waits))
+        let mut ledger = Ledger::new(self.ledger.lineage, members, waits);
+        // The snapshot has no ledger, or that of a filter which this one replaced. Either would
+        // give answers after a restart.
+        if purpose == Use::Write && self.router.can_rely_on_snapshot(members, 0)? {
+            ledger.promising_snapshots.clone_from(&members[0].aliases);
+        }
+        Ok(ledger)
     }
 
     /// Whether a restart that should have lost nothing has lowered a count that was seen before.

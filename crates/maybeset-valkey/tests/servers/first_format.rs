@@ -93,3 +93,19 @@ fn its_permissions_are_enough_to_look_up_and_to_insert_once_it_is_trusted() {
     client(&server).trust(NAME).unwrap();
     assert!(filter.insert("ada").unwrap());
 }
+
+#[test]
+#[ignore = "needs a server"]
+fn its_snapshot_is_replaced_before_the_first_insert() {
+    for is_trusted_first in [false, true] {
+        let mut server = start_with_stored_filter("save 3600 1");
+        let client = client(&server);
+        if is_trusted_first {
+            client.trust(NAME).unwrap();
+        }
+        let mut filter = client.open(NAME).unwrap();
+        filter.insert("ada").unwrap();
+        server.restart();
+        assert_stopped(&mut filter, &client, "restarted");
+    }
+}

@@ -10,7 +10,7 @@ pub struct Task {
     pub operation: Operation,
     /// Through which interface.
     pub call: Call,
-    /// An index into [`Race::workloads`].
+    /// An index into [`Race::workloads`](super::Race::workloads).
     pub workload: usize,
     /// The share of lookups that are for members.
     pub hit_ratio: f64,

@@ -1,4 +1,4 @@
-//! Runs the examples in the README and the manual as tests.
+//! Runs the examples in the READMEs and the manual as tests.
 
 #![cfg(doctest)]
 
@@ -10,3 +10,18 @@ struct Choosing;
 
 #[doc = include_str!("../../../docs/files.md")]
 struct Files;
+
+#[doc = include_str!("../../../docs/valkey.md")]
+struct Valkey;
+
+#[doc = include_str!("../../../docs/harness.md")]
+struct Harness;
+
+#[doc = include_str!("../../../crates/maybeset/README.md")]
+struct LibraryReadme;
+
+#[doc = include_str!("../../../crates/maybeset-input/README.md")]
+struct InputReadme;
+
+#[doc = include_str!("../../../crates/maybeset-valkey/README.md")]
+struct ValkeyReadme;

@@ -1,4 +1,6 @@
 //! The calls that take keys, written once for every filter, concrete or `dyn`.
+//!
+//! Single calls are inlined only in release builds, since a copy at each call is slow to compile.
 
 use core::iter;
 use core::ops::Deref;
@@ -10,7 +12,7 @@ use crate::{Error, Filter, HashedKey, HashedKeys, Key, KeyHash, Lookup, Remove, 
 /// Looking keys up.
 pub trait LookupExt: Lookup {
     /// False if `key` was certainly never inserted. True if it was, or at the false-positive rate.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn contains<K: Key + ?Sized>(&self, key: &K) -> bool {
         self.contains_unchecked(self.hasher().hash(key))
     }
@@ -92,7 +94,7 @@ impl<F: Lookup + ?Sized> LookupExt for F {}
 /// Inserting keys.
 pub trait FilterExt: Filter {
     /// Adds `key`. True if it was certainly new, as `HashSet::insert` has it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn insert<K: Key + ?Sized>(&mut self, key: &K) -> bool {
         self.insert_unchecked(self.hasher().hash(key))
     }

@@ -1,7 +1,7 @@
 //! Adding keys to the chain.
 
 use maybeset_core::kernel::pipeline::{check_answers, take_answers};
-use maybeset_core::kernel::stages::{Stage as _, insert_absent};
+use maybeset_core::kernel::stages::{Stage as _, WhenFull, insert_absent, overfill_step};
 use maybeset_core::kernel::tuning::CHUNK;
 use maybeset_core::variant::{Fixed, Geometry};
 use maybeset_core::{Error, Filter, Key, KeyHash, Target, TryInsert, with_simd};
@@ -9,13 +9,6 @@ use maybeset_core::{Error, Filter, Key, KeyHash, Target, TryInsert, with_simd};
 use crate::Scalable;
 use crate::lookup::any_has;
 use crate::{OpenStageFilter, StageGeometry};
-
-/// What to do with a new key for which there is no room within the bound.
-#[derive(Clone, Copy, PartialEq)]
-enum WhenFull {
-    Refuse,
-    Overfill,
-}
 
 impl<F: OpenStageFilter> Scalable<F> {
     #[inline(always)]
@@ -61,8 +54,7 @@ impl<F: OpenStageFilter> Scalable<F> {
             if when_full == WhenFull::Refuse {
                 return Err(error);
             }
-            // Sizing a stage and asking for its memory takes as long as a hundred inserts.
-            self.overfill = (capacity / 16).max(4096);
+            self.overfill = overfill_step(capacity);
         } else if self.room == 0 {
             let last = &self.stages[self.stages.len() - 1];
             self.overfill = last.capacity - last.keys;

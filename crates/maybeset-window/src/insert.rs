@@ -1,20 +1,15 @@
 //! Adding keys to the newest generation.
 
 use maybeset_core::kernel::pipeline::{check_answers, take_answers, with_scratch};
-use maybeset_core::kernel::stages::{Stage as _, any_has_many, insert_absent};
+use maybeset_core::kernel::stages::{
+    Stage as _, WhenFull, any_has_many, insert_absent, overfill_step,
+};
 use maybeset_core::kernel::tuning::CHUNK;
 use maybeset_core::variant::Geometry;
 use maybeset_core::{Error, Filter, Key, KeyHash, TryInsert, with_simd};
 
 use crate::WindowFilter;
 use crate::stage::{any_has, load};
-
-/// What to do with a new key for which there is no room within the bound.
-#[derive(Clone, Copy, PartialEq)]
-enum WhenFull {
-    Refuse,
-    Overfill,
-}
 
 impl WindowFilter {
     /// How many more keys the last stage takes before the ring must turn or grow.
@@ -79,8 +74,7 @@ impl WindowFilter {
             if when_full == WhenFull::Refuse {
                 return Err(error);
             }
-            // Sizing a stage and asking for its memory takes as long as a hundred inserts.
-            self.overfill_to = self.last().keys + (self.last().capacity / 16).max(4096);
+            self.overfill_to = self.last().keys + overfill_step(self.last().capacity);
         }
         self.add_to_last(hash);
         Ok(was_new)

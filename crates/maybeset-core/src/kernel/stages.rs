@@ -10,6 +10,22 @@ use super::survivors::{mark_survivors, number_rows, retain};
 use super::tuning::{CHUNK, FEWEST_KEYS_PER_STAGE};
 use crate::{Lookup, with_simd};
 
+/// What to do with a new key for which there is no room within the bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WhenFull {
+    /// Return an error.
+    Refuse,
+    /// Put it in the last stage, whose rate then rises.
+    Overfill,
+}
+
+/// How many more keys a full stage of `capacity` takes before a failed growth is tried again.
+/// Sizing a stage and asking for its memory takes as long as a hundred inserts.
+#[must_use]
+pub fn overfill_step(capacity: u64) -> u64 {
+    (capacity / 16).max(4096)
+}
+
 /// One of the filters that a larger one is made of.
 pub trait Stage {
     /// The hash that this stage sees, so that stages probe independent positions.

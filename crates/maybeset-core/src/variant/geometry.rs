@@ -47,7 +47,7 @@ pub trait Geometry: Copy + Eq + Debug + Send + Sync + 'static {
         None
     }
 
-    /// How many cache lines a key touches.
+    /// The number of cache lines touched per key.
     fn lines_per_key(&self) -> u32;
 
     /// The size and layout, as tools report them.
